@@ -1,0 +1,17 @@
+import { truncate, writeFile } from "node:fs/promises"
+import { join } from "node:path"
+import { createFixture } from "./fixture.mjs"
+import { run } from "./process.mjs"
+
+/** The image is sparse. mkfs.xfs refuses a `size` under 300 MiB. */
+export function mountLoop(type, { size = 2 ** 30 } = {}) {
+  return createFixture("loop", async (fixture) => {
+    if (!["ext4", "xfs", "btrfs"].includes(type)) throw new Error(`mountLoop takes ext4, xfs or btrfs, not ${type}`)
+    const image = join(await fixture.folder("image"), `${type}.img`)
+    await writeFile(image, "")
+    await truncate(image, size)
+    await run([`mkfs.${type}`, "-q", image])
+    // A device made by `-o loop` detaches itself at unmount.
+    return { dir: await fixture.mount(["-t", type, "-o", "loop", image]), image }
+  })
+}

@@ -1,0 +1,13 @@
+import { mkdir } from "node:fs/promises"
+import { join } from "node:path"
+import { createFixture } from "./fixture.mjs"
+
+export function mountOverlay() {
+  return createFixture("overlay", async (fixture) => {
+    const layers = await fixture.folder("layers")
+    const [lower, upper, work] = ["lower", "upper", "work"].map((name) => join(layers, name))
+    for (const layer of [lower, upper, work]) await mkdir(layer)
+    const options = `lowerdir=${lower},upperdir=${upper},workdir=${work}`
+    return { dir: await fixture.mount(["-t", "overlay", "-o", options, "overlay"]), lower, upper }
+  })
+}
