@@ -1,0 +1,41 @@
+{
+  "targets": [
+    {
+      "target_name": "archil_bench",
+      "sources": [
+        "native/addon.cc",
+        "native/check.cc",
+        "native/chunks.cc",
+        "native/commit.cc",
+        "native/create.cc",
+        "native/file.cc",
+        "native/job.cc",
+        "native/page_cache.cc",
+        "native/read.cc",
+        "native/stream.cc",
+        "native/write.cc",
+        "native/os/posix.cc",
+      ],
+      "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
+      "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
+      "cflags_cc!": ["-fno-exceptions"],
+      "cflags_cc": ["-std=gnu++17", "-fexceptions", "-fvisibility=hidden"],
+      "conditions": [
+        ["OS=='linux'", {
+          "sources": ["native/os/linux.cc"],
+          # A detached thread may still run this code when the worker that loaded it is terminated.
+          "ldflags": ["-Wl,-z,nodelete"],
+        }],
+        ["OS=='mac'", {
+          "sources": ["native/os/darwin.cc"],
+          "xcode_settings": {
+            "CLANG_CXX_LANGUAGE_STANDARD": "gnu++17",
+            "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
+            "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
+            "MACOSX_DEPLOYMENT_TARGET": "11.0",
+          },
+        }],
+      ],
+    }
+  ]
+}

@@ -1,0 +1,42 @@
+#ifndef ARCHIL_BENCH_CALL_H_
+#define ARCHIL_BENCH_CALL_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace archil_bench {
+
+// Everything a lane can be waiting for on the target.
+enum class Call : uint8_t {
+  kNone,
+  kOpen,
+  kWrite,
+  kFsync,
+  kClose,
+  kCommit,
+  kRead,
+  kFstat,
+  kStatx,
+  kFcntl,
+  kFdatasync,
+  kFadvise,
+  kMmap,
+  kMsync,
+  kFlock,
+  kFallocate,
+  kSetXattr,
+  kGetXattr,
+};
+
+inline constexpr std::array kCallNames = {
+    "",      "open",      "write",   "fsync", "close", "commit", "read",      "fstat",     "statx",
+    "fcntl", "fdatasync", "fadvise", "mmap",  "msync", "flock",  "fallocate", "fsetxattr", "fgetxattr",
+};
+static_assert(kCallNames.size() == static_cast<size_t>(Call::kGetXattr) + 1);
+
+inline const char* NameOf(Call call) { return kCallNames[static_cast<size_t>(call)]; }
+
+}  // namespace archil_bench
+
+#endif  // ARCHIL_BENCH_CALL_H_

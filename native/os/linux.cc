@@ -1,0 +1,71 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "os/system.h"
+
+namespace archil_bench::os {
+namespace {
+
+// The kernel's struct statx. Headers older than Linux 6.1 lack these fields, and glibc before 2.28 the call.
+struct alignas(8) Statx {
+  uint32_t mask;
+  std::array<uint8_t, 148> before;
+  uint32_t dio_mem_align;
+  uint32_t dio_offset_align;
+  std::array<uint8_t, 96> after;
+};
+static_assert(sizeof(Statx) == 256);
+
+constexpr unsigned kStatxDioAlign = 0x2000;
+constexpr int kStatxDontSync = 0x4000;
+
+}  // namespace
+
+const char* const kSyncDetail = "";
+
+int64_t NowNs() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
+
+int64_t System::Open(const char* path, int flags, bool direct) const {
+  return OrErrno(open(path, direct ? flags | O_DIRECT : flags, 0666));
+}
+
+int64_t System::Sync(int fd) const { return OrErrno(fsync(fd)); }
+
+int64_t System::SetDirect(int fd, bool direct) const { return SetStatusFlag(fd, O_DIRECT, direct); }
+
+int64_t System::DirectAlignment(int fd) const {
+  Statx status{};
+  const auto result = syscall(SYS_statx, fd, "", AT_EMPTY_PATH | kStatxDontSync, kStatxDioAlign, &status);
+  if (result != 0 || (status.mask & kStatxDioAlign) == 0) return kDefaultDirectAlignment;
+  return std::max(status.dio_mem_align, status.dio_offset_align);
+}
+
+int64_t WriteBack(int fd) { return OrErrno(fdatasync(fd)); }
+
+int64_t DropCache(int fd, uint64_t /*size*/) { return -posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED); }
+
+int64_t PagesInCore(void* mapping, size_t size, uint8_t* pages) { return OrErrno(mincore(mapping, size, pages)); }
+
+// Not posix_fallocate, which writes zeros where the file system refuses.
+int64_t Allocate(int fd, off_t size) { return OrErrno(fallocate(fd, 0, 0, size)); }
+
+int64_t SetAttribute(int fd, const char* name, const char* value, size_t size) {
+  return OrErrno(fsetxattr(fd, name, value, size, 0));
+}
+
+int64_t GetAttribute(int fd, const char* name, char* value, size_t size) {
+  return OrErrno(fgetxattr(fd, name, value, size));
+}
+
+}  // namespace archil_bench::os

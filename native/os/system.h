@@ -1,0 +1,51 @@
+#ifndef ARCHIL_BENCH_OS_SYSTEM_H_
+#define ARCHIL_BENCH_OS_SYSTEM_H_
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// The operating system's file calls. A failure is returned as a negative errno, and nothing here retries.
+// posix.cc has what all systems share; linux.cc and darwin.cc each have the rest.
+namespace archil_bench::os {
+
+int64_t NowNs();
+
+inline constexpr int64_t kDefaultDirectAlignment = 4096;
+
+// The calls of the timed loops. They are virtual so that tests can interrupt, shorten and fail them.
+class System {
+ public:
+  virtual ~System() = default;
+
+  virtual int64_t Open(const char* path, int flags, bool direct) const;
+  virtual int64_t Write(int fd, const uint8_t* data, size_t size) const;
+  virtual int64_t Read(int fd, uint8_t* data, size_t size) const;
+  // Through to stable storage, or an error: never a weaker flush.
+  virtual int64_t Sync(int fd) const;
+  virtual int64_t Close(int fd) const;
+  virtual int64_t SetDirect(int fd, bool direct) const;
+  // What direct transfers must be a multiple of. Zero if the file system says that it would buffer them.
+  virtual int64_t DirectAlignment(int fd) const;
+};
+
+// What Sync() calls, where that is not plain fsync.
+extern const char* const kSyncDetail;
+
+// The result of a libc call, in this file's convention.
+int64_t OrErrno(int64_t result);
+
+int64_t SetStatusFlag(int fd, int flag, bool on);
+// Writes dirty pages back, which is all that eviction needs.
+int64_t WriteBack(int fd);
+int64_t DropCache(int fd, uint64_t size);
+// One byte a page, whose lowest bit says that the page is in memory.
+int64_t PagesInCore(void* mapping, size_t size, uint8_t* pages);
+int64_t Allocate(int fd, off_t size);
+int64_t SetAttribute(int fd, const char* name, const char* value, size_t size);
+int64_t GetAttribute(int fd, const char* name, char* value, size_t size);
+
+}  // namespace archil_bench::os
+
+#endif  // ARCHIL_BENCH_OS_SYSTEM_H_

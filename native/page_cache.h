@@ -1,0 +1,20 @@
+#ifndef ARCHIL_BENCH_PAGE_CACHE_H_
+#define ARCHIL_BENCH_PAGE_CACHE_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "file.h"
+#include "lane.h"
+
+namespace archil_bench {
+
+// The share of a file that is in this kernel's page cache, or nothing if that cannot be known. Reads none of it.
+std::optional<double> ResidentShare(Lane& lane, const File& file, uint64_t size);
+
+// Tries to drop a file from the page cache, and returns the share that is still there.
+std::optional<double> Evict(Lane& lane, const File& file, uint64_t size);
+
+}  // namespace archil_bench
+
+#endif  // ARCHIL_BENCH_PAGE_CACHE_H_

@@ -1,0 +1,19 @@
+#ifndef ARCHIL_BENCH_READ_H_
+#define ARCHIL_BENCH_READ_H_
+
+#include "lane.h"
+#include "outcome.h"
+
+namespace archil_bench {
+
+struct ReadPlan {
+  bool direct = false;
+  bool evict = false;
+};
+
+// Reads the regular file at the lane's path to its end.
+ReadBack RunRead(Lane& lane, const ReadPlan& plan);
+
+}  // namespace archil_bench
+
+#endif  // ARCHIL_BENCH_READ_H_
