@@ -1,0 +1,103 @@
+import { closeSync, constants, fsyncSync, openSync, readSync, writeSync } from "node:fs"
+import { FaultError } from "./fault"
+import type { Lane } from "./lane"
+
+export const CREATE = constants.O_CREAT | constants.O_EXCL | constants.O_WRONLY
+
+/** Node cannot ask the file system, and nearly all accept this. */
+const DIRECT_ALIGNMENT = 4096
+
+/** An open file whose every call is timed and shown by its lane. Call `abandon` in a `finally`. */
+export class File {
+  readonly fd: number
+  position = 0
+  /** Node cannot clear O_DIRECT, so what is less than a block goes through a second descriptor. */
+  private buffered: number | null = null
+  private readonly descriptors: number[] = []
+
+  constructor(
+    private readonly lane: Lane,
+    private readonly flags: number,
+    private readonly direct = false,
+  ) {
+    if (direct && constants.O_DIRECT === undefined) lane.fail("DIRECT_REFUSED", "open", "ENOTSUP")
+    try {
+      this.fd = this.open(direct ? flags | constants.O_DIRECT : flags)
+    } catch (error) {
+      throw this.explain(error)
+    }
+  }
+
+  /** False once a short transfer has left a direct file in the middle of a block. */
+  get aligned(): boolean {
+    return !this.direct || this.position % DIRECT_ALIGNMENT === 0
+  }
+
+  /** One call, which may move less than `size`. */
+  write(data: Uint8Array, offset: number, size: number): number {
+    const moved = this.transfer("write", data, offset, size)
+    return moved > 0 ? moved : this.lane.fail("EIO", "write", "the store accepted no bytes")
+  }
+
+  /** One call. Zero is the end of the file. */
+  read(data: Uint8Array): number {
+    return this.transfer("read", data, 0, data.length)
+  }
+
+  sync(): void {
+    for (const fd of this.descriptors) this.lane.call("fsync", () => fsyncSync(fd))
+  }
+
+  /** A close is never repeated: even after EINTR the descriptor is gone. */
+  close(): void {
+    while (this.descriptors.length > 0) {
+      const fd = this.descriptors.pop() as number
+      this.lane.callOnce("close", () => closeSync(fd))
+    }
+  }
+
+  abandon(): void {
+    while (this.descriptors.length > 0) {
+      try {
+        this.close()
+      } catch {
+        // The fault that led here is the one to report.
+      }
+    }
+  }
+
+  private open(flags: number): number {
+    const fd = this.lane.call("open", () => openSync(this.lane.path, flags | constants.O_NOFOLLOW))
+    this.descriptors.push(fd)
+    return fd
+  }
+
+  private transfer(call: "read" | "write", data: Uint8Array, offset: number, size: number): number {
+    let fd = this.fd
+    let length = size
+    if (this.direct && this.aligned && size >= DIRECT_ALIGNMENT) {
+      length -= size % DIRECT_ALIGNMENT
+    } else if (this.direct) {
+      this.buffered ??= this.open(this.flags & ~(constants.O_CREAT | constants.O_EXCL))
+      fd = this.buffered
+      length = Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT))
+    }
+    const position = this.direct ? this.position : null
+    try {
+      const moved = this.lane.call(call, () =>
+        call === "read" ? readSync(fd, data, offset, length, position) : writeSync(fd, data, offset, length, position),
+      )
+      this.position += moved
+      return moved
+    } catch (error) {
+      throw this.explain(error)
+    }
+  }
+
+  private explain(error: unknown): unknown {
+    if (!this.direct || this.position > 0 || !(error instanceof FaultError)) return error
+    const { fault } = error
+    if (!["EINVAL", "ENOTSUP", "EOPNOTSUPP"].includes(fault.code)) return error
+    return new FaultError({ ...fault, code: "DIRECT_REFUSED", detail: fault.code })
+  }
+}

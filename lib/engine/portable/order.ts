@@ -1,0 +1,19 @@
+import type { MessagePort } from "node:worker_threads"
+import type { CommitJob, CreateJob, Fault, ReadJob, WriteJob } from "../engine"
+
+export type WorkerJob = CreateJob | WriteJob | ReadJob | CommitJob | { kind: "remove" }
+
+/** A worker's `workerData`. */
+export interface Order {
+  job: WorkerJob
+  index: number
+  path: string
+  memory: SharedArrayBuffer
+  epoch: bigint
+  port: MessagePort
+}
+
+export type Ending = { outcome: unknown } | { fault: Fault }
+
+/** A worker sends any number of batches of create rows, then one ending. */
+export type Report = { rows: number[] } | Ending
