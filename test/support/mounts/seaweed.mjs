@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto"
+import { createHmac, randomBytes } from "node:crypto"
 import { rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { createFixture } from "./fixture.mjs"
@@ -33,7 +33,7 @@ export function startSeaweed() {
     await writeFile(passwdFile, `${accessKey}:${secretKey}\n`, { mode: 0o600 })
 
     const ports = await freePorts(2 * SERVICES.length)
-    const [endpoint, filer] = ports.map((port) => `http://${LOOPBACK}:${port}`)
+    const endpoint = `http://${LOOPBACK}:${ports[0]}`
     const argv = [
       ...["weed", "-logtostderr", "server", `-dir=${home}`, `-ip=${LOOPBACK}`, `-ip.bind=${LOOPBACK}`],
       ...["-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=1024", "-volume.max=64"],
@@ -47,13 +47,24 @@ export function startSeaweed() {
     // No flag moves these sockets, and a killed server leaves them.
     const sockets = SERVICES.map((name, i) => `/tmp/seaweedfs-${name}-grpc-${ports[i + SERVICES.length]}.sock`)
     fixture.defer(() => Promise.all(sockets.map((socket) => rm(socket, { force: true }))))
-    const daemon = startDaemon(fixture, argv, { cwd: home, env: { PATH: process.env.PATH, HOME: home, TMPDIR: home } })
+    // By default the master grows seven volumes at a time, and a new one waits after the first.
+    const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" }
+    const daemon = startDaemon(fixture, argv, { cwd: home, env })
 
-    // A bucket is a folder of the filer, which asks for no signature. A stored object shows that a volume is up.
-    const object = `${filer}/buckets/${BUCKET}/ready`
-    await daemon.ready(() => succeeds(object, { method: "PUT", body: "ready" }))
-    await daemon.ready(() => succeeds(object, { method: "DELETE" }))
-    await daemon.ready(() => succeeds(`${endpoint}/status`))
+    // Signature version 2 needs no library.
+    const s3 = (method, path, body) => {
+      const date = new Date().toUTCString()
+      const signature = createHmac("sha1", secretKey).update(`${method}\n\n\n${date}\n${path}`).digest("base64")
+      return succeeds(`${endpoint}${path}`, {
+        method,
+        body,
+        headers: { date, authorization: `AWS ${accessKey}:${signature}` },
+      })
+    }
+    // A new server holds its second object for about 13 s, which must not land in a caller's measurement.
+    await daemon.ready(() => s3("PUT", `/${BUCKET}`))
+    for (let i = 0; i < 2; i++) await daemon.ready(() => s3("PUT", `/${BUCKET}/ready`, Buffer.from("ready")))
+    await daemon.ready(() => s3("DELETE", `/${BUCKET}/ready`))
     return { endpoint, port: ports[0], bucket: BUCKET, accessKey, secretKey, passwdFile }
   })
 }
