@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { COMMANDS } from "./commands"
+import { main } from "./main"
+
+void main(process.argv.slice(2), COMMANDS)

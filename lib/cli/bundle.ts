@@ -1,0 +1,26 @@
+import { makeBundle } from "../bundle/make"
+import { plain } from "../report/text"
+import { UsageError } from "../result/failure"
+import { formatBytes } from "../result/units"
+import { shown } from "../runner/values"
+import type { Action } from "./command"
+import { saveFile } from "./save-file"
+
+export const bundle: Action = async ([file, ...rest], flags) => {
+  if (file === undefined || rest.length > 0) throw new UsageError("bundle takes one file name, as in: bundle bench.mjs")
+  if (!file.endsWith(".mjs"))
+    throw new UsageError(`Node runs the bundle only under a name that ends in .mjs; got ${shown(file)}`)
+  const { code, targets, missing } = makeBundle()
+  saveFile(file, code)
+  if (missing.length > 0) {
+    process.stderr.write(
+      `warning: the bundle has no prebuild for ${missing.join(", ")}, where it will use the portable engine unless a local build fits. In a checkout, "npm run prebuilds -- --all" builds them.\n`,
+    )
+  }
+  if (!flags.quiet) {
+    process.stderr.write(
+      `Wrote ${plain(file)}, ${formatBytes(Buffer.byteLength(code))}, with ${targets.join(", ") || "no addon"}.\n`,
+    )
+  }
+  return 0
+}

@@ -1,0 +1,16 @@
+import type { FlagName, Flags } from "./flags"
+
+/** Gives the exit code. `words` are the arguments that are no flags, without the command's name. */
+export type Action = (words: string[], flags: Flags) => Promise<number>
+
+export interface Command {
+  name: string
+  /** What follows the name. */
+  usage: string
+  summary: string
+  flags: FlagName[]
+  /** Shown under the flags by --help. */
+  help: string
+  /** Nothing is loaded for a command that does not run. */
+  load(): Action
+}

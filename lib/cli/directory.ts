@@ -1,0 +1,43 @@
+import { summariseDirectory } from "../report/directory-summary"
+import type { DirectoryResult, Mode } from "../result/directory-schema"
+import { UsageError } from "../result/failure"
+import { supervise } from "../runner/supervisor"
+import { oneOf, shown } from "../runner/values"
+import type { Progress } from "../workloads/session"
+import type { Action } from "./command"
+import { toOptions } from "./flags"
+import { ProgressDisplay } from "./progress"
+import { listenForSignals } from "./signals"
+import { printSummary } from "./summary"
+
+const MODES: Mode[] = ["write", "read", "mark", "watch", "probe", "clean"]
+
+function exitCodeOf({ outcome, measurements }: DirectoryResult, strict: boolean): number {
+  const allOk = Object.values(measurements).every(({ status }) => status === "ok")
+  return outcome === "completed" && (allOk || !strict) ? 0 : 1
+}
+
+export const directory: Action = async ([dir, word = "write", ...rest], flags) => {
+  if (dir === undefined) throw new UsageError("name a directory to measure, as in: archil-bench /vol. See --help.")
+  const mode = oneOf("the mode", word, MODES)
+  const name = mode === "mark" || mode === "watch" ? rest.shift() : undefined
+  if (rest.length > 0) throw new UsageError(`${mode} takes no argument ${shown(rest[0])}. See --help.`)
+  const typo = `${shown(dir)} is neither a command nor an existing directory. To create it, write ${shown(`./${dir}`)}. See --help.`
+
+  const interruption = listenForSignals()
+  const display = flags.quiet ? null : new ProgressDisplay()
+  const options = {
+    ...toOptions(flags),
+    signal: interruption.first,
+    onProgress: (progress: Progress): void => display?.update(progress),
+    onOutput: (text: string): void => (display ? display.print(text) : void process.stderr.write(text)),
+  }
+  const ifMissing = dir.includes("/") ? undefined : typo
+  const { result } = await supervise({ dir, mode, name, options, ifMissing, abandon: interruption.second }).finally(
+    () => display?.close(),
+  )
+  const exitCode = interruption.exitCode() ?? exitCodeOf(result, flags.strict === true)
+  printSummary(summariseDirectory(result), flags.quiet === true, exitCode)
+  process.stdout.write(`${JSON.stringify(result)}\n`)
+  return exitCode
+}

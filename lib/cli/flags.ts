@@ -1,0 +1,33 @@
+/** Every flag of every command: its syntax and its line of help. */
+export const FLAGS = {
+  runs: ["--runs <N>", "repeats of write, npm ci and rm -rf (default 3, at most 1,000)"],
+  creates: ["--creates <N>", "4 KiB files to create (default 100, at most 1,000,000)"],
+  size: ["--size <SIZE>", "size of the sequential file, as 64MiB or 1GB (default 1GiB, at most 16TiB)"],
+  only: ["--only <LIST>", "metric ids, comma-separated; npm_ci brings rm_rf"],
+  jobs: ["--jobs <N>", "concurrent workers for create, write and read (default 1, at most 64)"],
+  commit: ["--commit <CMD>", "shell command run inside every timed write, install and delete"],
+  direct: ["--direct", "O_DIRECT for the sequential write and the read"],
+  keepCache: ["--keep-cache", "read without evicting the file first"],
+  binLinks: ["--no-bin-links", "time a labelled npm ci variant that needs no symlinks"],
+  engine: ["--engine <NAME>", "auto, native or js; native fails rather than fall back (default auto)"],
+  timeout: ["--timeout <S>", "limit of watch and of a visibility round (default 60)"],
+  stallTimeout: ["--stall-timeout <S>", "give up on one system call after this long (default 300)"],
+  commitTimeout: ["--commit-timeout <S>", "limit of one commit command (default 3 stall timeouts, at least 10)"],
+  npmTimeout: ["--npm-timeout <S>", "limit of one npm ci (default NPM_TIMEOUT_S, else 900)"],
+  strict: ["--strict", "exit 1 on any measurement that is not ok"],
+  quiet: ["--quiet", "no progress or summary on stderr"],
+} as const satisfies Record<string, readonly [syntax: string, help: string]>
+
+export type FlagName = keyof typeof FLAGS
+
+export type Flags = { [Name in FlagName]?: string | string[] | boolean }
+
+export const MEASURING_FLAGS: FlagName[] = [
+  ...(["runs", "creates", "size", "only", "jobs", "commit", "direct", "keepCache", "binLinks", "engine"] as const),
+  ...(["timeout", "stallTimeout", "commitTimeout", "npmTimeout", "strict", "quiet"] as const),
+]
+
+/** The flags as the library's options: the parser reads `--no-bin-links` as the negation of `--bin-links`. */
+export function toOptions({ binLinks, ...rest }: Flags): Record<string, unknown> {
+  return { ...rest, ...(binLinks === false && { noBinLinks: true }) }
+}

@@ -1,0 +1,25 @@
+import { randomBytes } from "node:crypto"
+import { renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { systemFailure } from "../result/failure"
+
+/** Writes a file that the user named. The old content stays until the new is whole. */
+export function saveFile(path: string, text: string): void {
+  const partial = `${path}.${randomBytes(4).toString("hex")}.partial`
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false })
+    // A device or a pipe is written to, never replaced.
+    if (stats && !stats.isFile()) {
+      writeFileSync(path, text)
+      return
+    }
+    try {
+      writeFileSync(partial, text, { flag: "wx" })
+      renameSync(partial, path)
+    } finally {
+      rmSync(partial, { force: true })
+    }
+  } catch (error) {
+    const { code = "ERROR", syscall = "write" } = error as NodeJS.ErrnoException
+    throw systemFailure(code, syscall, path)
+  }
+}

@@ -1,0 +1,91 @@
+import type { DirectoryResult, Mode } from "./result/directory-schema"
+import type { Measurement } from "./result/measurement-schema"
+import type { MetricId } from "./result/metrics"
+import type { Result } from "./result/parse"
+import { distinct } from "./result/warnings"
+import type { Options } from "./runner/options"
+import { type Supervised, supervise } from "./runner/supervisor"
+
+export type { Capability, DirectoryResult, Environment, Settings, Target } from "./result/directory-schema"
+export { UsageError } from "./result/failure"
+export type { ErrorDetail, FailedMeasurement, Measurement, OkMeasurement, Warning } from "./result/measurement-schema"
+export type { MetricId } from "./result/metrics"
+export type { Result } from "./result/parse"
+export type { Options } from "./runner/options"
+export type { Progress } from "./workloads/session"
+
+async function run(dir: string, mode: Mode, options: Options = {}, name?: string): Promise<Supervised> {
+  const supervised = await supervise({ dir, mode, name, options })
+  options.signal?.throwIfAborted()
+  return supervised
+}
+
+/** A measurement on its own carries all that the result would have said about it. */
+function pick(metric: MetricId, { result, general }: Supervised): Measurement {
+  const measurement = result.measurements[metric] as Measurement
+  return {
+    ...measurement,
+    ...(result.engine && { engine: result.engine }),
+    warnings: distinct([...general, ...measurement.warnings]),
+  }
+}
+
+async function time(metric: MetricId, dir: string, options: Options = {}): Promise<Measurement> {
+  const isObject = typeof options === "object" && options !== null
+  return pick(metric, await run(dir, "write", isObject ? { ...options, only: [metric] } : options))
+}
+
+/** Creates, the sequential write, `npm ci` and `rm -rf`, or the metrics in `only`. */
+export async function runSuite(dir: string, options?: Options): Promise<DirectoryResult> {
+  return (await run(dir, "write", options)).result
+}
+
+/** Creates 4 KiB files, each with an fsync. In ms. */
+export function timeCreate(dir: string, options?: Options): Promise<Measurement> {
+  return time("create", dir, options)
+}
+
+/** Writes one large file with one fsync, and leaves it for `timeRead`. In MB/s. */
+export function timeWrite(dir: string, options?: Options): Promise<Measurement> {
+  return time("write", dir, options)
+}
+
+/** Evicts the file that `timeWrite` left, reads it and checks its sha256. In MB/s. */
+export async function timeRead(dir: string, options?: Options): Promise<Measurement> {
+  return pick("read", await run(dir, "read", options))
+}
+
+/** Installs the pinned project from a local cache. In s. */
+export function timeNpmCi(dir: string, options?: Options): Promise<Measurement> {
+  return time("npm_ci", dir, options)
+}
+
+/** Installs a tree of its own in `dir` and times removing that tree. In s. */
+export async function timeRemove(dir: string, options?: Options): Promise<Measurement> {
+  return time("rm_rf", dir, options)
+}
+
+/** Writes a marker for `watch`. The result has `written_at_ms` if it was written, and `error` if not. */
+export async function mark(dir: string, name?: string, options?: Options): Promise<DirectoryResult> {
+  return (await run(dir, "mark", options, name)).result
+}
+
+/** Waits for a marker, and gives the time since it was written. In ms. */
+export async function watch(dir: string, name?: string, options?: Options): Promise<Measurement> {
+  return pick("visibility", await run(dir, "watch", options, name))
+}
+
+/** Tries which operations work on the store. The result has `capabilities`. */
+export async function probe(dir: string, options?: Options): Promise<DirectoryResult> {
+  return (await run(dir, "probe", options)).result
+}
+
+/** Removes what archil-bench left in `dir`, and nothing else. The result has `removed` and `kept`. */
+export async function clean(dir: string, options?: Options): Promise<DirectoryResult> {
+  return (await run(dir, "clean", options)).result
+}
+
+/** Checks a saved result, given as JSON text or as a parsed value, and throws a UsageError that says what is wrong. */
+export function parseResult(input: unknown): Result {
+  return (require("./result/parse") as typeof import("./result/parse")).parseResult(input)
+}

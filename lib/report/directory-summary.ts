@@ -1,0 +1,70 @@
+import type { Capability, DirectoryResult } from "../result/directory-schema"
+import type { Measurement, OkMeasurement } from "../result/measurement-schema"
+import { METRICS, type MetricId } from "../result/metrics"
+import { formatBytes, formatCount, formatNumber } from "../result/units"
+import { plain } from "./text"
+
+/** One line of a summary. The caller chooses how each tone looks. */
+export interface Line {
+  tone: "heading" | "plain" | "warning" | "error"
+  text: string
+}
+
+function details(metric: MetricId, measurement: OkMeasurement): string[] {
+  const { n, min, max, p90, calls, cache, first_byte_ms, size_bytes, direct, files, per_second, workers } = measurement
+  const parts: (string | false | undefined)[] = [
+    metric === "create" && `${formatCount(n)} files`,
+    typeof p90 === "number" && `p90 ${formatNumber(p90)}`,
+    p90 === undefined && n > 1 && max !== null && `${n} runs, ${formatNumber(min)} to ${formatNumber(max)}`,
+    calls?.fsync && `fsync ${formatNumber(calls.fsync.median)}`,
+    workers && per_second !== undefined && `${formatCount(per_second)} a second`,
+    size_bytes !== undefined && formatBytes(size_bytes),
+    direct && "O_DIRECT",
+    metric === "npm_ci" && files !== undefined && `${formatCount(files)} files`,
+    cache && `cache ${cache}`,
+    first_byte_ms !== undefined && `first byte ${formatNumber(first_byte_ms)} ms`,
+    measurement.sha_ok && "sha256 ok",
+  ]
+  return parts.filter((part): part is string => typeof part === "string")
+}
+
+function measurementLine(metric: MetricId, measurement: Measurement): string {
+  const label = `  ${METRICS[metric].label.padEnd(15)}`
+  if (measurement.status !== "ok") return `${label}${measurement.status.padStart(8)} (${measurement.error.code})`
+  const figure = `${formatNumber(measurement.median).padStart(8)} ${measurement.unit.padEnd(4)}`
+  return `${label}${figure}  ${details(metric, measurement).join(", ")}`.trimEnd()
+}
+
+function capabilityLine([id, { works, detail, impact }]: [string, Capability]): string {
+  if (works) return `  ${id.padEnd(18)} yes`
+  return `  ${id.padEnd(18)} ${works === null ? "not tried" : "NO"}: ${detail}. ${impact ?? ""}`.trimEnd()
+}
+
+function bodyLines({ measurements, capabilities, written_at_ms, removed, kept }: DirectoryResult): string[] {
+  return [
+    ...Object.entries(measurements).map(([metric, measurement]) => measurementLine(metric as MetricId, measurement)),
+    ...Object.entries(capabilities ?? {}).map(capabilityLine),
+    ...(written_at_ms === undefined ? [] : [`  marker written at ${new Date(written_at_ms).toISOString()}`]),
+    ...(removed ? [`  removed ${removed.length} of the tool's own entries, kept ${kept?.length ?? 0} others`] : []),
+  ]
+}
+
+export function summariseDirectory(result: DirectoryResult): Line[] {
+  const { dir, target, engine, settings, measurements, error, warnings } = result
+  const facts = [
+    target.fs_type && `${target.fs_type} at ${target.mount_point}`,
+    engine && `${engine} engine`,
+    settings.jobs > 1 && `${settings.jobs} jobs`,
+  ]
+  const errors = [...Object.values(measurements).map((one) => (one.status === "ok" ? undefined : one.error)), error]
+  const messages = new Set(
+    errors.flatMap((one) => (one && !["NOT_RUN", "NO_TREE"].includes(one.code) ? [one.message] : [])),
+  )
+  const lines: Line[] = [
+    { tone: "heading", text: `${dir} (${facts.filter(Boolean).join(", ")})` },
+    ...bodyLines(result).map((text): Line => ({ tone: "plain", text })),
+    ...warnings.map(({ code, message }): Line => ({ tone: "warning", text: `warning (${code}): ${message}` })),
+    ...[...messages].map((message): Line => ({ tone: "error", text: `error: ${message}` })),
+  ]
+  return lines.map(({ tone, text }) => ({ tone, text: plain(text) }))
+}

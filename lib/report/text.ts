@@ -1,0 +1,6 @@
+/** Makes text safe for a terminal: a control or direction character is shown as an escape, never obeyed. */
+export function plain(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  )
+}

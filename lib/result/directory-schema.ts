@@ -1,0 +1,129 @@
+import * as v from "valibot"
+import { ErrorSchema, MeasurementsSchema, WarningSchema } from "./measurement-schema"
+import { METRIC_IDS, SCHEMA } from "./metrics"
+
+const MaybeNumber = v.nullable(v.number())
+const MaybeText = v.nullable(v.string())
+
+export const SettingsSchema = v.object({
+  size_bytes: MaybeNumber,
+  runs: v.number(),
+  creates: v.number(),
+  jobs: v.number(),
+  only: v.array(v.picklist(METRIC_IDS)),
+  direct: v.boolean(),
+  keep_cache: v.boolean(),
+  no_bin_links: v.boolean(),
+  commit: MaybeText,
+  timeout_s: v.number(),
+  stall_timeout_s: v.number(),
+  commit_timeout_s: v.number(),
+  npm_timeout_s: v.number(),
+  marker: v.optional(v.string()),
+})
+
+export const TargetSchema = v.object({
+  /** False when the directory could not be reached, and the mount was looked up by the path's text alone. */
+  resolved: v.boolean(),
+  real_path: v.string(),
+  fs_type: MaybeText,
+  mount_point: MaybeText,
+  source: MaybeText,
+  /** The folder of the file system that is mounted: other than `/` for a bind mount or a subvolume. */
+  mount_root: MaybeText,
+  options: v.array(v.string()),
+  total_bytes: MaybeNumber,
+  free_bytes: MaybeNumber,
+  free_inodes: MaybeNumber,
+})
+
+export const EnvironmentSchema = v.object({
+  platform: v.string(),
+  arch: v.string(),
+  kernel: v.string(),
+  cpu: MaybeText,
+  cpus: v.number(),
+  usable_cpus: v.number(),
+  memory_bytes: v.number(),
+  usable_memory_bytes: v.number(),
+  gvisor: v.boolean(),
+  container: MaybeText,
+  node: v.string(),
+  npm: MaybeText,
+  tool: v.string(),
+})
+
+export const HarnessSchema = v.object({
+  clock_ns: v.number(),
+  generator: v.string(),
+  empty_commit_ms: v.optional(v.number()),
+})
+
+const CapabilitySchema = v.object({
+  /** Null when it could not be tried. */
+  works: v.nullable(v.boolean()),
+  detail: v.optional(v.string()),
+  impact: v.optional(v.string()),
+})
+
+const Runs = v.object({ runs: v.array(v.number()), median: v.number() })
+
+/** What the reference script prints. */
+export const ReferenceKeysSchema = v.object({
+  dir: v.string(),
+  mode: v.picklist(["write", "read", "mark", "watch", "probe", "clean"]),
+  node: v.string(),
+  create_4k_fsync_ms: v.optional(v.object({ n: v.number(), p50: v.number(), p90: v.number() })),
+  write_1gib_fsync_mb_s: v.optional(Runs),
+  npm_files: v.optional(v.number()),
+  npm_ci_s: v.optional(
+    v.union([
+      Runs,
+      v.object({ failed: v.literal(true), timed_out: v.boolean(), seconds: v.number(), error: v.string() }),
+    ]),
+  ),
+  rm_rf_s: v.optional(Runs),
+  read_1gib_mb_s: v.optional(v.number()),
+  sha_ok: v.optional(v.boolean()),
+  written_at_ms: v.optional(v.number()),
+  visible_after_ms: v.optional(MaybeNumber),
+  not_seen_within_s: v.optional(v.number()),
+})
+
+/** What the result of every command has. */
+export const envelope = {
+  schema: v.literal(SCHEMA),
+  method: v.number(),
+  run_id: v.string(),
+  started_at: v.string(),
+  ended_at: v.string(),
+  outcome: v.picklist(["completed", "failed", "stalled", "interrupted"]),
+  error: v.optional(ErrorSchema),
+  environment: EnvironmentSchema,
+  warnings: v.array(WarningSchema),
+}
+
+export const DirectoryResultSchema = v.object({
+  ...ReferenceKeysSchema.entries,
+  ...envelope,
+  /** Null when the run ended before an engine was loaded. */
+  engine: v.nullable(v.picklist(["native", "js"])),
+  settings: SettingsSchema,
+  target: TargetSchema,
+  harness: v.nullable(HarnessSchema),
+  measurements: MeasurementsSchema,
+  capabilities: v.optional(v.record(v.string(), CapabilitySchema)),
+  removed: v.optional(v.array(v.string())),
+  kept: v.optional(v.array(v.string())),
+  left_behind: v.array(v.string()),
+})
+
+export type Settings = v.InferOutput<typeof SettingsSchema>
+export type Target = v.InferOutput<typeof TargetSchema>
+export type Environment = v.InferOutput<typeof EnvironmentSchema>
+export type Harness = v.InferOutput<typeof HarnessSchema>
+export type Capability = v.InferOutput<typeof CapabilitySchema>
+export type ReferenceKeys = v.InferOutput<typeof ReferenceKeysSchema>
+export type DirectoryResult = v.InferOutput<typeof DirectoryResultSchema>
+export type Mode = DirectoryResult["mode"]
+export type Outcome = DirectoryResult["outcome"]

@@ -1,0 +1,84 @@
+import { getSystemErrorMap } from "node:util"
+import type { ErrorDetail, FailedMeasurement } from "./measurement-schema"
+import { METRICS, type MetricId } from "./metrics"
+
+/** The caller asked for something that cannot be done. Nothing was created. */
+export class UsageError extends TypeError {
+  override readonly name = "UsageError"
+  readonly code = "USAGE"
+}
+
+/** Work that did not succeed, in the form in which a result holds it. */
+export class Failure extends Error {
+  override readonly name = "Failure"
+  readonly code: string
+
+  constructor(
+    readonly detail: ErrorDetail,
+    readonly status: FailedMeasurement["status"] = "failed",
+  ) {
+    super(detail.message)
+    this.code = detail.code
+  }
+
+  /** The same failure, with another sentence and more facts. */
+  with(sentence: string, facts: Partial<ErrorDetail> = {}): Failure {
+    return new Failure({ ...this.detail, ...facts, message: `${this.message} ${sentence}`.trim() }, this.status)
+  }
+}
+
+const REMEDIES: Record<string, string> = {
+  EROFS: "The mount is read-only: mount it read-write, or use read or watch.",
+  EACCES: "Run as a user who may use this directory, or change its owner.",
+  ENOTDIR: "A file stands where a directory is needed.",
+  ENOTCONN: "The mount's daemon is gone: unmount it and mount it again.",
+  ECONNABORTED: "The mount's daemon is gone: unmount it and mount it again.",
+  ESTALE: "The server no longer knows this mount: mount it again.",
+  EIO: "The store reported an I/O error: see its client's log, or dmesg.",
+  EDQUOT: "A quota is used up: raise it, or lower --size.",
+  EFBIG: "The store or ulimit -f allows no file this large: lower --size.",
+  ELOOP: "archil-bench follows no symlink inside its own folders: remove the link.",
+}
+
+function errnoText(code: string): string | undefined {
+  for (const [name, text] of getSystemErrorMap().values()) if (name === code) return text
+  return undefined
+}
+
+export function systemFailure(code: string, syscall: string, path: string): Failure {
+  const text = errnoText(code)
+  const message = `${syscall} ${path}: ${code}${text ? ` (${text})` : ""}. ${REMEDIES[code] ?? ""}`.trim()
+  return new Failure({ code, syscall, path, message })
+}
+
+export function toFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error
+  const { code, syscall, path, message } = Object(error) as NodeJS.ErrnoException
+  if (code && syscall && path) return systemFailure(code, syscall, path)
+  return new Failure({ code: typeof code === "string" ? code : "ERROR", message: message ?? String(error) })
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return codes.includes((Object(error) as { code?: string }).code ?? "")
+}
+
+export function failed(metric: MetricId, failure: Failure): FailedMeasurement {
+  return { status: failure.status, unit: METRICS[metric].unit, error: failure.detail, warnings: [] }
+}
+
+/** Codes that tell something about the store and are no fault of the run, so that the command still exits 0. */
+const FINDINGS = new Set([
+  "NPM_FAILED",
+  "NPM_TIMEOUT",
+  "NPM_INCOMPLETE",
+  "NO_TREE",
+  "NOT_SEEN",
+  "MARKER_EMPTY",
+  "MARKER_PARTIAL",
+  "MARKER_JUNK",
+  "NEGATIVE_LAG",
+])
+
+export function isFinding(measurement: FailedMeasurement): boolean {
+  return measurement.status === "unsupported" || FINDINGS.has(measurement.error.code)
+}

@@ -1,0 +1,99 @@
+import * as v from "valibot"
+import { METRIC_IDS } from "./metrics"
+
+const Amount = v.pipe(v.number(), v.minValue(0))
+const Count = v.pipe(v.number(), v.integer(), v.minValue(0))
+
+export const WarningSchema = v.object({ code: v.string(), message: v.string() })
+
+export const ErrorSchema = v.object({
+  code: v.string(),
+  message: v.string(),
+  syscall: v.optional(v.string()),
+  path: v.optional(v.string()),
+  phase: v.optional(v.string()),
+  signal: v.optional(v.string()),
+  memory_limit_bytes: v.optional(Amount),
+  /** How long the work had run when it failed. It is no measure of the store's speed. */
+  after_s: v.optional(Amount),
+  expected_bytes: v.optional(v.nullable(Count)),
+  found_bytes: v.optional(v.nullable(Count)),
+  /** Capability ids, as `probe` gives them. */
+  missing_operations: v.optional(v.array(v.string())),
+})
+
+const figures = {
+  n: Count,
+  min: Amount,
+  median: Amount,
+  /** Null when that place in the order is a visibility round that timed out. */
+  max: v.nullable(Amount),
+  p90: v.optional(v.nullable(Amount)),
+  p99: v.optional(v.nullable(Amount)),
+}
+
+const SummarySchema = v.object(figures)
+const WorkersSchema = v.object({ slowest: Amount, fastest: Amount, unit: v.string() })
+
+const TransferRunSchema = v.object({
+  bytes: Count,
+  seconds: Amount,
+  calls_ms: v.record(v.string(), Amount),
+  slowest_call_ms: Amount,
+  first_byte_ms: v.optional(Amount),
+  /** `[seconds, bytes so far]` */
+  timeline: v.array(v.tuple([Amount, Amount])),
+  workers: v.optional(WorkersSchema),
+})
+
+/** Says how a measurement was made, and holds no figure of speed, so it may stand beside a failure too. */
+const circumstances = {
+  unit: v.picklist(["ms", "s", "MB/s"]),
+  warnings: v.array(WarningSchema),
+  engine: v.optional(v.picklist(["native", "js"])),
+  sha_ok: v.optional(v.boolean()),
+  variant: v.optional(v.picklist(["standard", "no-bin-links"])),
+  written_at_ms: v.optional(v.number()),
+  seen_at_ms: v.optional(v.number()),
+  poll_interval_ms: v.optional(Amount),
+  limit_s: v.optional(Amount),
+}
+
+export const OkMeasurementSchema = v.object({
+  status: v.literal("ok"),
+  ...circumstances,
+  ...figures,
+  samples: v.array(v.nullable(Amount)),
+  sampled: v.optional(v.literal(true)),
+  calls: v.optional(v.record(v.string(), SummarySchema)),
+  per_second: v.optional(Amount),
+  workers: v.optional(WorkersSchema),
+  runs: v.optional(v.array(TransferRunSchema)),
+  direct: v.optional(v.boolean()),
+  size_bytes: v.optional(Count),
+  cache: v.optional(v.picklist(["evicted", "resident", "memory-backed", "unknown"])),
+  resident_share: v.optional(v.nullable(Amount)),
+  same_machine: v.optional(v.nullable(v.boolean())),
+  first_byte_ms: v.optional(Amount),
+  files: v.optional(Count),
+})
+
+export const FailedMeasurementSchema = v.object({
+  status: v.picklist(["failed", "timed-out", "stalled", "unsupported", "interrupted"]),
+  ...circumstances,
+  error: ErrorSchema,
+  /** Only a visibility that timed out has samples. */
+  samples: v.optional(v.array(v.nullable(Amount))),
+})
+
+export const MeasurementSchema = v.variant("status", [OkMeasurementSchema, FailedMeasurementSchema])
+export const MeasurementsSchema = v.partial(v.object(v.entriesFromList(METRIC_IDS, MeasurementSchema)))
+
+export type Warning = v.InferOutput<typeof WarningSchema>
+export type ErrorDetail = v.InferOutput<typeof ErrorSchema>
+export type Summary = v.InferOutput<typeof SummarySchema>
+export type TransferRun = v.InferOutput<typeof TransferRunSchema>
+export type OkMeasurement = v.InferOutput<typeof OkMeasurementSchema>
+export type FailedMeasurement = v.InferOutput<typeof FailedMeasurementSchema>
+export type Measurement = OkMeasurement | FailedMeasurement
+export type Measurements = v.InferOutput<typeof MeasurementsSchema>

@@ -1,0 +1,30 @@
+import * as v from "valibot"
+import { type DirectoryResult, DirectoryResultSchema } from "./directory-schema"
+import { UsageError } from "./failure"
+import { SCHEMA } from "./metrics"
+
+export const ResultSchema = DirectoryResultSchema
+
+export type Result = DirectoryResult
+
+function fromJson(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(/^\uFEFF/, ""))
+  } catch (error) {
+    throw new UsageError(`not an archil-bench result: ${(error as Error).message}`)
+  }
+}
+
+/** Checks a saved result, given as JSON text or as a parsed value. Keys that this release does not know are kept. */
+export function parseResult(input: unknown): Result {
+  const value = typeof input === "string" ? fromJson(input) : input
+  if (typeof value !== "object" || value === null || !("schema" in value)) {
+    throw new UsageError('not an archil-bench result: it has no "schema" key')
+  }
+  if (typeof value.schema === "number" && value.schema > SCHEMA) {
+    throw new UsageError(`the result has schema ${value.schema} and this release reads ${SCHEMA}; upgrade archil-bench`)
+  }
+  const issue = v.safeParse(DirectoryResultSchema, value, { abortEarly: true }).issues?.[0]
+  if (issue) throw new UsageError(`not a valid result: at ${v.getDotPath(issue) ?? "the top"}: ${issue.message}`)
+  return value as Result
+}

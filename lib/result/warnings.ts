@@ -1,0 +1,86 @@
+import type { Warning } from "./measurement-schema"
+import { METRICS, type MetricId } from "./metrics"
+import { formatBytes, formatNumber } from "./units"
+
+/** Every warning of a directory result. Each says what it means and what to do, and has a row in docs/warnings.md. */
+export const warnings = {
+  createdDir: (dir: string, mount: string): Warning => ({
+    code: "created-dir",
+    message: `${dir} did not exist and was created on ${mount}. If a store should be mounted there, mount it and run again.`,
+  }),
+  notAMount: (dir: string): Warning => ({
+    code: "not-a-mount",
+    message: `${dir} looks like a mount point but is on the root file system. If a store should be mounted there, mount it and run again.`,
+  }),
+  memoryBacked: (type: string): Warning => ({
+    code: "memory-backed",
+    message: `The target is ${type}, which is memory: fsync does nothing and no read is cold. Name a directory on the store to measure storage.`,
+  }),
+  throwawayOverlay: (): Warning => ({
+    code: "throwaway-overlay",
+    message:
+      "The target is an overlay, such as a container's own layer, which goes when the container does. Name a directory on a volume to measure lasting storage.",
+  }),
+  lowSpace: (needed: number, free: number): Warning => ({
+    code: "low-space",
+    message: `The run needs about ${formatBytes(needed)} and the store reports ${formatBytes(free)} free. It goes ahead, as some stores invent that figure. Free space or lower --size.`,
+  }),
+  nonstandardSize: (bytes: number): Warning => ({
+    code: "nonstandard-size",
+    message: `The file is ${formatBytes(bytes)}, not the method's 1 GiB, whatever the keys are called. Compare it only with results of the same --size.`,
+  }),
+  jsEngine: (reason: string): Warning => ({
+    code: "js-engine",
+    message: `The portable engine ran, because ${reason}. It adds microseconds to each call, caps fast writes and cannot check the page cache. Use --engine native to rule it out.`,
+  }),
+  directUnsupported: (metric: MetricId, reason: string): Warning => ({
+    code: "direct-unsupported",
+    message: `O_DIRECT is not available here (${reason}), so the ${metric} ran buffered. Compare it with buffered results.`,
+  }),
+  cachedRead: (share: number, kept: boolean): Warning => ({
+    code: "cached-read",
+    message: `${Math.round(share * 100)}% of the file was in the page cache, so this is not a cold read. ${kept ? "Leave out --keep-cache" : "It could not be evicted: read from a new sandbox"} for a cold one.`,
+  }),
+  cacheUnknown: (reason: string): Warning => ({
+    code: "cache-unknown",
+    message: `Whether the file was cached is unknown: ${reason}. Read from a machine that has never opened it to be sure of a cold read.`,
+  }),
+  sameMachine: (): Warning => ({
+    code: "same-machine",
+    message:
+      "This machine wrote the file, so a cache in the store's client, the host or the drive may have served it. Read from a new sandbox for the method's cold read.",
+  }),
+  unstable: (metric: MetricId, low: number, high: number, whole: boolean): Warning => ({
+    code: "unstable",
+    message: `${metric} varied from ${formatNumber(low)} to ${formatNumber(high)} ${METRICS[metric].unit}${whole ? "" : " (p10 to p90)"}. Stop other work on the machine and the store, or take more samples.`,
+  }),
+  callStalled: (metric: MetricId, call: string, ms: number): Warning => ({
+    code: "call-stalled",
+    message: `In ${metric}, one ${call} took ${formatNumber(ms)} ms, far longer than the rest, which a median hides. Run again to see whether the store pauses regularly.`,
+  }),
+  markerPredatesWatch: (): Warning => ({
+    code: "marker-predates-watch",
+    message:
+      "The marker was there before watch began, so the figure is its age and not a lag. Start watch first, with a name not used before.",
+  }),
+  concurrentRun: (runId: string): Warning => ({
+    code: "concurrent-run",
+    message: `Run ${runId}, on another machine, is using this directory or was killed in it. Give each run its own directory; if that one is over, run clean.`,
+  }),
+  noLock: (reason: string): Warning => ({
+    code: "no-lock",
+    message: `The temporary folder is unusable, so a second run on this directory might not be refused. ${reason} Set TMPDIR to a folder that you can write.`,
+  }),
+  npmVariant: (): Warning => ({
+    code: "npm-variant",
+    message: "npm ran with --no-bin-links, which is other work than the method's. Compare it only with that variant.",
+  }),
+  leftovers: (paths: string[]): Warning => ({
+    code: "leftovers",
+    message: `Left behind: ${paths.join(", ")}. Run clean on the directory once the store answers.`,
+  }),
+}
+
+export function distinct(list: Warning[]): Warning[] {
+  return [...new Map(list.map((warning) => [warning.message, warning])).values()]
+}

@@ -1,0 +1,60 @@
+import type { Readable } from "node:stream"
+import type { Environment, Mode } from "../result/directory-schema"
+import type { ErrorDetail, FailedMeasurement, Measurement, Warning } from "../result/measurement-schema"
+import type { MetricId } from "../result/metrics"
+import type { Facts, Progress, Session } from "../workloads/session"
+
+/** The supervisor and the child exchange one JSON value a line, over a socket of their own. */
+export const CHANNEL_FD = 3
+
+/** The child sends something at least this often while its event loop turns. */
+export const HEARTBEAT_MS = 100
+
+export type EngineChoice = "auto" | "native" | "js"
+
+export interface Request {
+  mode: Mode
+  /** Absolute. */
+  dir: string
+  /** The user typed a bare word, which is a typo unless that directory exists. */
+  mustExist: boolean
+  runId: string
+  engine: EngineChoice
+  settings: Session["settings"]
+  environment: Environment
+}
+
+export type Order = { type: "start"; request: Request } | { type: "sweep"; paths: string[] } | { type: "cancel" }
+
+export interface Ending {
+  status: FailedMeasurement["status"]
+  error: ErrorDetail
+}
+
+export type Event =
+  | { type: "progress"; progress: Progress }
+  | { type: "facts"; facts: Facts }
+  | { type: "warning"; warning: Warning }
+  | { type: "measurement"; metric: MetricId; measurement: Measurement }
+  | { type: "owned"; paths: string[] }
+  | { type: "group"; pid: number; alive: boolean }
+  | { type: "no-such-directory" }
+  | { type: "end"; failure: Ending | null }
+
+export function onLines(stream: Readable, receive: (line: string) => void): void {
+  let partial = ""
+  stream.setEncoding("utf8").on("data", (text: string) => {
+    const lines = text.split("\n")
+    lines[0] = partial + lines[0]
+    partial = lines.pop() as string
+    for (const line of lines) receive(line)
+  })
+}
+
+export function killGroup(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
+  try {
+    process.kill(-pid, signal)
+  } catch {
+    // Nothing of it is left.
+  }
+}

@@ -1,0 +1,73 @@
+import { basename, dirname, join } from "node:path"
+import type { Engine } from "../engine/engine"
+import { selectEngine } from "../engine/select"
+import type { Harness, Target } from "../result/directory-schema"
+import { Failure, hasCode, systemFailure } from "../result/failure"
+import { median } from "../result/statistics"
+import { warnings } from "../result/warnings"
+import { locate, measureSpace, mountName, targetWarnings } from "../target/describe"
+import { type Files, ifExists } from "../target/files"
+import { makeFolders } from "../target/work-folder"
+import { commit } from "../workloads/follow"
+import { npmBesideNode } from "../workloads/npm/program"
+import type { Reporter, Session } from "../workloads/session"
+import type { Request } from "./protocol"
+
+export function loadEngine({ engine: choice, dir }: Request, report: Reporter): Engine {
+  try {
+    const { engine, fallbackReason } = selectEngine(choice, dir)
+    report.facts({ engine: engine.name })
+    const reason = fallbackReason === null ? "it was asked for" : `the addon did not load (${fallbackReason})`
+    if (engine.name === "js") report.warn(warnings.jsEngine(reason))
+    return engine
+  } catch (error) {
+    const message = `The native engine is not available: ${(error as Error).message}. Install a C++ compiler and reinstall, or use --engine js.`
+    throw new Failure({ code: "NO_NATIVE_ENGINE", message })
+  }
+}
+
+/** A dead or forbidden directory counts as found: that is an error to report, not a typo. */
+export async function findDirectory(files: Files, dir: string): Promise<boolean> {
+  try {
+    return (await files.lstat(await files.realpath(dir))).isDirectory()
+  } catch (error) {
+    return !hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG")
+  }
+}
+
+/** The real path, and the deepest part of it that exists. */
+async function resolve(files: Files, path: string): Promise<{ real: string; existing: string }> {
+  const real = await ifExists(files.realpath(path))
+  if (real !== null) return { real, existing: real }
+  const parent = await resolve(files, dirname(path))
+  return { ...parent, real: join(parent.real, basename(path)) }
+}
+
+export async function openTarget(
+  { dir, environment }: Request,
+  { files, report }: Pick<Session, "files" | "report">,
+  create: boolean,
+): Promise<Target> {
+  report.facts({ npm: (await npmBesideNode(files))?.version ?? null })
+  const { real, existing } = await resolve(files, dir)
+  const located = locate(real, true)
+  report.facts({ target: located })
+  if (!(await files.lstat(existing)).isDirectory()) throw systemFailure("ENOTDIR", "lstat", dir)
+  const target = { ...located, ...(await measureSpace(files, existing)) }
+  report.facts({ target })
+  if (create && (await makeFolders(files, dir))) report.warn(warnings.createdDir(dir, mountName(target)))
+  for (const warning of targetWarnings(target, environment)) report.warn(warning)
+  return target
+}
+
+/** The floor under every figure: what the clock costs, and a commit command that does nothing. */
+export async function measureHarness(session: Session): Promise<void> {
+  const { engine, report, settings } = session
+  const harness: Harness = { clock_ns: engine.clockCostNs(), generator: engine.generator }
+  if (settings.commit !== null) {
+    const samples: number[] = []
+    while (samples.length < 3) samples.push(await commit(session, ":"))
+    harness.empty_commit_ms = median(samples) * 1000
+  }
+  report.facts({ harness })
+}

@@ -1,0 +1,58 @@
+import { Failure, systemFailure } from "../result/failure"
+import { formatNumber } from "../result/units"
+
+export interface Call {
+  syscall: string
+  path: string
+  /** By `performance.now()`. */
+  since: number
+}
+
+const GRACE_MS = 2000
+
+/** The system calls under way on the target, so that one that never returns can be named. */
+export class Calls {
+  private readonly open = new Set<Call>()
+  private engineCall: Call | null = null
+  private hurryFrom = Number.POSITIVE_INFINITY
+
+  constructor(private readonly stallMs: number) {}
+
+  /** Runs one asynchronous `fs` call. An errno becomes a Failure with this call and path. */
+  async track<T>(syscall: string, path: string, start: () => Promise<T>): Promise<T> {
+    const call = { syscall, path, since: performance.now() }
+    this.open.add(call)
+    try {
+      return await start()
+    } catch (error) {
+      const { code, errno } = error as NodeJS.ErrnoException
+      throw code && errno ? systemFailure(code, syscall, path) : error
+    } finally {
+      this.open.delete(call)
+    }
+  }
+
+  /** The call that an engine's thread is in, as of the last poll. */
+  observe(call: Call | null): void {
+    this.engineCall = call
+  }
+
+  /** A limit of the user's runs out in `afterMs`: from then on a call gets a short grace, not the stall timeout. */
+  hurry(afterMs: number): void {
+    this.hurryFrom = performance.now() + afterMs + GRACE_MS
+  }
+
+  relax(): void {
+    this.hurryFrom = Number.POSITIVE_INFINITY
+  }
+
+  stall(): Failure | null {
+    const now = performance.now()
+    const limit = now > this.hurryFrom ? Math.min(GRACE_MS, this.stallMs) : this.stallMs
+    const stuck = [this.engineCall, ...this.open].find((call) => call !== null && now - call.since > limit)
+    if (!stuck) return null
+    const { syscall, path, since } = stuck
+    const message = `${syscall} ${path} has not returned for ${formatNumber((now - since) / 1000)} s. The mount is hung: check its client, or raise --stall-timeout if it is only slow.`
+    return new Failure({ code: "STALLED", syscall, path, message }, "stalled")
+  }
+}

@@ -1,0 +1,58 @@
+import { promises as fs } from "node:fs"
+import type { Environment, Target } from "../result/directory-schema"
+import type { Warning } from "../result/measurement-schema"
+import { redact } from "../result/redact"
+import { warnings } from "../result/warnings"
+import type { Files } from "./files"
+import { findMount, readMounts } from "./mount-table"
+
+type Space = Pick<Target, "total_bytes" | "free_bytes" | "free_inodes">
+
+const UNKNOWN_SPACE: Space = { total_bytes: null, free_bytes: null, free_inodes: null }
+
+/** The mount that a path's text leads to. It touches no file system. */
+export function locate(path: string, resolved: boolean): Target {
+  const mount = findMount(readMounts(), path)
+  return {
+    resolved,
+    real_path: path,
+    fs_type: mount?.type ?? null,
+    mount_point: mount?.point ?? null,
+    source: mount ? redact(mount.source) : null,
+    mount_root: mount?.root ?? null,
+    options: mount?.options.map(redact) ?? [],
+    ...UNKNOWN_SPACE,
+  }
+}
+
+/** Null where the store, or a Node before 18.15, does not say. */
+export async function measureSpace(files: Files, path: string): Promise<Space> {
+  const stats = await files.calls.track("statfs", path, () => fs.statfs(path)).catch(() => null)
+  if (!stats || stats.blocks === 0) return UNKNOWN_SPACE
+  return {
+    total_bytes: stats.blocks * stats.bsize,
+    free_bytes: stats.bavail * stats.bsize,
+    free_inodes: stats.files === 0 ? null : stats.ffree,
+  }
+}
+
+export function isMemory(target: Target): boolean {
+  return ["tmpfs", "ramfs", "devtmpfs", "rootfs", "hugetlbfs"].includes(target.fs_type ?? "")
+}
+
+export function mountName({ mount_point, fs_type }: Target): string {
+  return mount_point === null ? "an unknown mount" : `the ${fs_type} mount at ${mount_point}`
+}
+
+export function targetWarnings(target: Target, environment: Environment): Warning[] {
+  const onRoot = target.mount_point === "/"
+  const found: Warning[] = []
+  if (isMemory(target)) found.push(warnings.memoryBacked(target.fs_type as string))
+  if (/overlay|aufs/.test(target.fs_type ?? "") || (environment.gvisor && onRoot)) {
+    found.push(warnings.throwawayOverlay())
+  }
+  if (onRoot && /^\/(mnt|media|vol|volumes?)(\/|$)/i.test(target.real_path)) {
+    found.push(warnings.notAMount(target.real_path))
+  }
+  return found
+}

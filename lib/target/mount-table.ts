@@ -1,0 +1,87 @@
+import { execFileSync } from "node:child_process"
+import { readFileSync } from "node:fs"
+
+export interface Mount {
+  id: number
+  parent: number
+  root: string
+  point: string
+  type: string
+  source: string
+  options: string[]
+}
+
+function unescapeOctal(field: string): string {
+  return field.replace(/\\([0-7]{3})/g, (_, digits: string) => String.fromCharCode(Number.parseInt(digits, 8)))
+}
+
+/** Parses `/proc/self/mountinfo`. */
+export function parseMountInfo(text: string): Mount[] {
+  return text.split("\n").flatMap((line): Mount[] => {
+    const fields = line.split(" ")
+    const dash = fields.indexOf("-", 6)
+    if (dash < 0) return []
+    const [id, parent, , root = "", point = "", own = ""] = fields
+    const [type = "", source = "", shared = ""] = fields.slice(dash + 1)
+    const options = [...own.split(","), ...shared.split(",").filter((option) => option !== "rw")]
+    return [
+      {
+        id: Number(id),
+        parent: Number(parent),
+        root: unescapeOctal(root),
+        point: unescapeOctal(point),
+        type: unescapeOctal(type),
+        source: unescapeOctal(source),
+        options: [...new Set(options.filter(Boolean).map(unescapeOctal))],
+      },
+    ]
+  })
+}
+
+/** Parses the output of macOS's `mount`, which has no ids: each mount counts as a child of the one it lies in. */
+export function parseMountListing(text: string): Mount[] {
+  const mounts: Mount[] = []
+  for (const [, source = "", point = "", details = ""] of text.matchAll(/^(.+?) on (\/.*) \((.*)\)$/gm)) {
+    const [type = "", ...options] = details.split(", ")
+    mounts.push({
+      id: mounts.length,
+      parent: findMount(mounts, point)?.id ?? -1,
+      root: "/",
+      point,
+      type,
+      source,
+      options,
+    })
+  }
+  return mounts
+}
+
+/** Asks the kernel's table and no file system, so a hung mount cannot hold it up. Empty where there is no table. */
+export function readMounts(): Mount[] {
+  try {
+    if (process.platform === "darwin") return parseMountListing(execFileSync("/sbin/mount").toString())
+    return parseMountInfo(readFileSync("/proc/self/mountinfo", "utf8"))
+  } catch {
+    return []
+  }
+}
+
+export function contains(folder: string, path: string): boolean {
+  return folder === "/" || path === folder || path.startsWith(`${folder}/`)
+}
+
+/** Walks down as the kernel does. The longest matching mount point may be hidden under a later, shorter one. */
+export function findMount(mounts: Mount[], path: string): Mount | null {
+  const ids = new Set(mounts.map((mount) => mount.id))
+  const onTheWay = mounts.filter((mount) => contains(mount.point, path)).reverse()
+  const first = (candidates: Mount[]): Mount | undefined =>
+    candidates.sort((a, b) => a.point.length - b.point.length)[0]
+  let found: Mount | null = null
+  let next = first(onTheWay.filter((mount) => !ids.has(mount.parent) || mount.parent === mount.id))
+  while (next) {
+    const current: Mount = next
+    found = current
+    next = first(onTheWay.filter((mount) => mount.parent === current.id && mount !== current))
+  }
+  return found
+}

@@ -1,0 +1,25 @@
+import { CLAIM_NAME } from "./claim"
+
+/** The names that the tool uses inside `<dir>/archil-bench/`. It removes nothing else, but for markers. */
+
+export const WORK_FOLDER = "archil-bench"
+
+export type ScratchKind = "create" | "app" | "probe"
+
+/** Longer than the reference script's `app-1a2b3c4d`, which could as well be a folder of the user's. */
+export const SCRATCH_NAME = /^scratch-(?:create|app|probe)-([0-9a-f]{16})-\d+$/
+
+export const SEQUENTIAL_NAME = /^seq(?:\.[1-9]\d?)?\.(?:bin|sha256|json)$/
+
+export function scratchName(kind: ScratchKind, runId: string, index: number): string {
+  return `scratch-${kind}-${runId}-${index}`
+}
+
+/** The first job's file has the reference script's name. */
+export function sequentialName(lane: number, extension: "bin" | "sha256" | "json"): string {
+  return lane === 0 ? `seq.${extension}` : `seq.${lane}.${extension}`
+}
+
+export function isReserved(name: string): boolean {
+  return [SCRATCH_NAME, SEQUENTIAL_NAME, CLAIM_NAME].some((pattern) => pattern.test(name))
+}

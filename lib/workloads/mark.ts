@@ -1,0 +1,32 @@
+import { join } from "node:path"
+import { Failure } from "../result/failure"
+import { CREATE, ifExists } from "../target/files"
+import { commit } from "./follow"
+import { isMarker } from "./marker"
+import type { Session, Workload } from "./session"
+
+async function run(session: Session): Promise<void> {
+  const { files, report, settings, work } = session
+  const path = join(work.path, settings.marker as string)
+  report.phase({ phase: "writing the marker" })
+  if (await ifExists(files.lstat(path))) {
+    if (!(await isMarker(files, path))) {
+      const message = `${path} exists and is not a marker, so it is left as it is. Use another name.`
+      throw new Failure({ code: "NOT_A_MARKER", path, message })
+    }
+    await files.unlink(path)
+    await work.ensure()
+  }
+  // The clock is read before the open, as in the reference script, so a lag includes the time to create the file.
+  const text = String(Date.now())
+  await files.withFile(path, CREATE, async (file) => {
+    work.own(path)
+    await file.write(text)
+    await file.sync()
+  })
+  await commit(session)
+  work.disown(path)
+  report.facts({ written_at_ms: Date.now() })
+}
+
+export const mark: Workload = { metrics: [], run }

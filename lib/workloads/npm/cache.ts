@@ -1,0 +1,119 @@
+import { createHash } from "node:crypto"
+import { join } from "node:path"
+import { Failure, hasCode } from "../../result/failure"
+import { type Files, ifExists } from "../../target/files"
+import { shortHash } from "../../target/identity"
+import { removeTree } from "../../target/tree"
+import type { Session } from "../session"
+import { NO_REGISTRY, neededPackages, type Package, type Project, sliceProject } from "./lockfile"
+import { type Invocation, installArguments, type Npm, offlineInstall, runNpm } from "./process"
+import { type Registries, readRegistries } from "./registry"
+
+const SETUP_LIMIT_S = 900
+
+/** The whole tree is 82 MB. In slices, with the one big package alone, the temporary folder stays under 50 MB. */
+const SLICE = 100
+
+/** What a user may have set that would keep npm from fetching. */
+const FETCH_ARGUMENTS = [
+  ...["--no-offline", "--no-dry-run", "--no-global", "--location=project", "--package-lock", "--no-package-lock-only"],
+  ...["--no-engine-strict", "--no-bin-links", "--install-strategy=hoisted", "--replace-registry-host=never"],
+  ...["--fetch-retries=2", "--fetch-retry-mintimeout=250", "--fetch-retry-maxtimeout=1000"],
+]
+
+/** Plain writes: some FUSE stores refuse the copy_file_range behind `copyFile`. */
+export async function writeProject(files: Files, folder: string, project: Project): Promise<void> {
+  for (const [name, text] of Object.entries(project)) await files.writeNew(join(folder, name), text)
+}
+
+async function removeSymlinks(files: Files, path: string): Promise<void> {
+  const stats = await ifExists(files.lstat(path))
+  if (stats && !stats.isDirectory()) return files.unlink(path)
+  for (const entry of stats ? ((await ifExists(files.list(path))) ?? []) : []) {
+    if (!entry.isFile()) await removeSymlinks(files, join(path, entry.name))
+  }
+}
+
+/** Whether the cache holds this package unharmed. A damaged copy is removed, as npm would not replace it. */
+async function isCached(files: Files, npm: Npm, { integrity }: Package): Promise<boolean> {
+  const hex = Buffer.from(integrity.slice("sha512-".length), "base64").toString("hex")
+  const path = join(npm.cache, "_cacache", "content-v2", "sha512", hex.slice(0, 2), hex.slice(2, 4), hex.slice(4))
+  const stats = await ifExists(files.lstat(path)).catch((error: unknown) => {
+    if (hasCode(error, "ENOTDIR")) return null
+    throw error
+  })
+  if (!stats) return false
+  const content = stats.isFile() && stats.size < 1 << 24 ? await files.readStart(path, stats.size) : ""
+  if (createHash("sha512").update(content).digest("hex") === hex) return true
+  await removeTree(files, path)
+  return false
+}
+
+function slices(packages: Package[]): Package[][] {
+  const small = packages.filter(({ name }) => name !== "typescript")
+  const count = Math.ceil(small.length / SLICE)
+  const parts = Array.from({ length: count }, (_, index) => small.slice(index * SLICE, (index + 1) * SLICE))
+  return [packages.filter(({ name }) => name === "typescript"), ...parts].filter((part) => part.length > 0)
+}
+
+async function installSlices(
+  session: Session,
+  npm: Npm,
+  phase: string,
+  packages: Package[],
+  registries: Registries | null,
+): Promise<void> {
+  const { files, report } = session
+  const folder = join(npm.scratch, "slice")
+  const invocation: Invocation = registries
+    ? {
+        args: [...installArguments(npm, folder), ...FETCH_ARGUMENTS],
+        env: { ...process.env, ...registries.env, NODE_DISABLE_COMPILE_CACHE: "1" },
+        limitSeconds: SETUP_LIMIT_S,
+      }
+    : offlineInstall(npm, folder, SETUP_LIMIT_S)
+  report.phase({ phase, metric: "npm_ci", total: packages.length, unit: "packages" })
+  let done = 0
+  for (const slice of slices(packages)) {
+    await files.mkdir(folder)
+    await writeProject(files, folder, sliceProject(slice, registries?.of ?? ((): string => NO_REGISTRY)))
+    const { ok, timedOut, complaint } = await runNpm(session, npm, invocation)
+    await removeTree(files, folder)
+    if (complaint.includes("ENOSPC")) {
+      throw new Failure({ code: "ENOSPC", path: npm.cache, message: `npm ran out of space while ${phase}.` })
+    }
+    if (!ok) {
+      const message = `npm failed while ${phase}, before anything was timed. Check its registry settings and the network, or leave npm_ci out with --only. ${timedOut ? `It took over ${SETUP_LIMIT_S} s.` : complaint}`
+      throw new Failure({ code: "NPM_SETUP", message })
+    }
+    done += slice.length
+    report.advance(done)
+  }
+}
+
+/** Makes sure that the cache holds every package, and that this npm can install each from it with no network. */
+export async function prepareCache(session: Session, npm: Npm): Promise<void> {
+  const { files, report, signal } = session
+  report.phase({ phase: "checking the npm cache", metric: "npm_ci" })
+  await removeSymlinks(files, npm.cache)
+  await files.mkdir(npm.cache)
+  const packages = neededPackages()
+  const missing: Package[] = []
+  for (const one of packages) {
+    signal.throwIfAborted()
+    if (!(await isCached(files, npm, one))) missing.push(one)
+  }
+  const proof = join(npm.cache, `proved-${shortHash(JSON.stringify([npm.argv, npm.version, packages]))}`)
+  const proved = (await ifExists(files.lstat(proof))) !== null
+  if (missing.length === 0 && proved) return
+
+  if (missing.length > 0) {
+    // An offline install goes by hash alone, and an index entry for lost content would keep npm from fetching it.
+    await removeTree(files, join(npm.cache, "_cacache", "index-v5"))
+    await installSlices(session, npm, "filling the npm cache", missing, await readRegistries(session, npm))
+  }
+  await installSlices(session, npm, "proving the npm cache offline", proved ? missing : packages, null)
+  await files.writeNew(proof, "").catch((error: unknown) => {
+    if (!hasCode(error, "EEXIST")) throw error
+  })
+}

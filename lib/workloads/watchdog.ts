@@ -1,0 +1,36 @@
+import { join } from "node:path"
+import type { Session } from "./session"
+
+const INTERVAL_MS = 1000
+
+/**
+ * The calls inside npm, a delete or a commit command cannot be seen. While one of them runs, this asks the target once
+ * a second for a name that no cache can know, so that a hung mount shows as a stalled call.
+ */
+export class Watchdog {
+  private timer: NodeJS.Timeout | undefined
+  private pending: Promise<unknown> | null = null
+
+  constructor(private readonly session: Session) {}
+
+  start(): void {
+    this.timer ??= setInterval(() => this.ask(), INTERVAL_MS)
+  }
+
+  /** Settles once the target has answered the last call. */
+  async stop(): Promise<void> {
+    clearInterval(this.timer)
+    this.timer = undefined
+    await this.pending
+  }
+
+  private ask(): void {
+    const { files, work, runId } = this.session
+    this.pending ??= files
+      .lstat(join(work.path, `watchdog-${runId}-${Date.now()}`))
+      .catch(() => undefined)
+      .finally(() => {
+        this.pending = null
+      })
+  }
+}

@@ -1,0 +1,70 @@
+// Builds the addon, dist/, the JSON Schema and the code of the one-file bundle. What is up to date is left alone.
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { createRequire } from "node:module"
+import { join } from "node:path"
+import { isStale, root, step, tool, tryStep } from "./steps.mjs"
+
+const require = createRequire(import.meta.url)
+const dist = join(root, "dist")
+
+function buildAddon() {
+  if (tryStep(tool("node-gyp"), ["rebuild", "--jobs=max", "--loglevel=error"])) return
+  console.error(
+    "warning: the addon did not build, so the portable engine will run. It needs g++ or clang, make and python3.",
+  )
+}
+
+function writeSchema() {
+  const { toJsonSchema } = require("@valibot/to-json-schema")
+  const schema = {
+    title: "archil-bench result",
+    ...toJsonSchema(require(join(dist, "result", "parse.js")).ResultSchema),
+  }
+  writeFileSync(join(dist, "result.schema.json"), JSON.stringify(schema))
+}
+
+function licencesOf(inputs) {
+  const names = new Set(
+    Object.keys(inputs).flatMap((path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []),
+  )
+  const texts = [...names].map(
+    (name) => `${name}:\n${readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}`,
+  )
+  return `/*\n${[readFileSync(join(root, "LICENSE"), "utf8"), ...texts].join("\n").replaceAll("*/", "* /")}*/\n`
+}
+
+async function writeStandalone() {
+  const { version } = require("../package.json")
+  const installation = { path: join(root, "lib", "engine", "bundled.ts") }
+  const { outputFiles, metafile } = await require("esbuild").build({
+    entryPoints: [join(root, "lib", "cli", "bundle-entry.ts")],
+    absWorkingDir: root,
+    bundle: true,
+    platform: "node",
+    target: "node18",
+    format: "iife",
+    write: false,
+    metafile: true,
+    define: { BUNDLE_VERSION: JSON.stringify(version) },
+    plugins: [
+      { name: "installation", setup: (build) => build.onResolve({ filter: /\/installation$/ }, () => installation) },
+    ],
+  })
+  const head = `import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+const require = createRequire(import.meta.url);
+const BUNDLE_PATH = fileURLToPath(import.meta.url);
+`
+  writeFileSync(join(dist, "standalone.txt"), head + outputFiles[0].text + licencesOf(metafile.inputs))
+}
+
+if (!process.argv.includes("--no-addon") && isStale("build/Release/archil_bench.node", ["native", "binding.gyp"]))
+  buildAddon()
+
+if (isStale("dist/standalone.txt", ["lib", "package.json", "tsconfig.json", "scripts/build.mjs"])) {
+  if (!process.argv.includes("--in-place")) rmSync(dist, { recursive: true, force: true })
+  step(tool("tsc"), [])
+  chmodSync(join(dist, "cli", "bin.js"), 0o755)
+  writeSchema()
+  await writeStandalone()
+}
