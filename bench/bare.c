@@ -1,5 +1,5 @@
 // The floor that the engines are measured against: the same system calls on one aligned buffer, and nothing else.
-#define _GNU_SOURCE
+#define _POSIX_C_SOURCE 200809L  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
