@@ -1,12 +1,17 @@
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <ctime>
 
 #include "os/system.h"
+
+// The macOS headers that come with zig lack <sys/xattr.h>.
+extern "C" {
+int fsetxattr(int fd, const char* name, const void* value, size_t size, uint32_t position, int options);
+ssize_t fgetxattr(int fd, const char* name, void* value, size_t size, uint32_t position, int options);
+}
 
 namespace archil_bench::os {
 
