@@ -22,7 +22,13 @@ async function run(dir: string, mode: Mode, options: Options = {}, name?: string
 
 /** A measurement on its own carries all that the result would have said about it. */
 function pick(metric: MetricId, { result, general }: Supervised): Measurement {
-  const measurement = result.measurements[metric] as Measurement
+  const own = result.measurements[metric] as Measurement
+  const install = result.measurements.npm_ci
+  // Without the install's measurement beside it, "there was no tree" would not say why.
+  const cause = own.status !== "ok" && own.error.code === "NO_TREE" && install?.status !== "ok" && install?.error
+  const measurement = cause
+    ? { ...own, error: { ...own.error, message: `${own.error.message} ${cause.message}` } }
+    : own
   return {
     ...measurement,
     ...(result.engine && { engine: result.engine }),
@@ -31,7 +37,7 @@ function pick(metric: MetricId, { result, general }: Supervised): Measurement {
 }
 
 async function time(metric: MetricId, dir: string, options: Options = {}): Promise<Measurement> {
-  const isObject = typeof options === "object" && options !== null
+  const isObject = typeof options === "object" && options !== null && !Array.isArray(options)
   return pick(metric, await run(dir, "write", isObject ? { ...options, only: [metric] } : options))
 }
 

@@ -31,7 +31,8 @@ export function makeBundle(): Bundle {
     else missing.push(`linux-${arch}-${libc}`)
   }
   const local = join(packageRoot, "build", "Release", "archil_bench.node")
-  if (existsSync(local)) addons.unshift(pack(local, process.platform, process.arch, null))
+  // Last, as it needs the libraries of the machine that built it.
+  if (existsSync(local)) addons.push(pack(local, process.platform, process.arch, null))
   const program = readFileSync(join(packageRoot, "dist", "standalone.txt"), "utf8")
   return {
     code: `#!/usr/bin/env node\nconst PACKED_ADDONS = ${JSON.stringify(addons)};\n${program}`,

@@ -32,6 +32,7 @@ export class ProgressDisplay {
   private since = 0
   private printedAt = 0
   private drawn = false
+  private midLine = false
 
   update(progress: Progress): void {
     const isNew = this.current === null || title(progress) !== title(this.current)
@@ -39,18 +40,25 @@ export class ProgressDisplay {
     if (!isNew) return
     this.since = this.printedAt = performance.now()
     if (this.live) this.refresh()
-    else if (progress.unit || progress.runs || progress.phase === "ready") this.print(`[bench] ${title(progress)}\n`)
+    else if (progress.unit || progress.runs || progress.phase === "ready") this.printOwn(`[bench] ${title(progress)}\n`)
   }
 
   print(text: string): void {
     process.stderr.write(this.drawn ? `\r\x1b[K${text}` : text)
     this.drawn = false
+    if (text !== "") this.midLine = !text.endsWith("\n")
   }
 
   close(): void {
     clearInterval(this.timer)
     this.current = null
-    this.print("")
+    this.printOwn("")
+  }
+
+  /** Ends a line that a commit command left open, which a redraw would otherwise erase. */
+  private printOwn(text: string): void {
+    this.print(this.midLine ? `\n${text}` : text)
+    this.midLine = false
   }
 
   private refresh(): void {
@@ -58,11 +66,11 @@ export class ProgressDisplay {
     const now = performance.now()
     const line = `${title(this.current)}  ${describeProgress(this.current, (now - this.since) / 1000, this.live)}`
     if (this.live) {
-      this.print(line.slice(0, (process.stderr.columns || 80) - 1))
+      this.printOwn(line.slice(0, (process.stderr.columns || 80) - 1))
       this.drawn = true
     } else if (now - this.printedAt >= PLAIN_INTERVAL_MS) {
       this.printedAt = now
-      this.print(`[bench] ${line}\n`)
+      this.printOwn(`[bench] ${line}\n`)
     }
   }
 }

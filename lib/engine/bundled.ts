@@ -23,10 +23,19 @@ declare const BUNDLE_VERSION: string
 
 export const CHILD_ARGUMENT = "--archil-bench-child"
 
+function isMusl(): boolean {
+  try {
+    return /\/(ld-musl|libc\.musl)-/.test(readFileSync("/proc/self/maps", "utf8"))
+  } catch {
+    // Slower, but it needs no /proc.
+    return !(process.report.getReport() as { header: { glibcVersionRuntime?: string } }).header.glibcVersionRuntime
+  }
+}
+
 function candidates(): PackedAddon[] {
   const fitting = PACKED_ADDONS.filter(({ platform, arch }) => platform === process.platform && arch === process.arch)
   if (process.platform !== "linux") return fitting
-  const libc = /\/(ld-musl|libc\.musl)-/.test(readFileSync("/proc/self/maps", "utf8")) ? "musl" : "glibc"
+  const libc = isMusl() ? "musl" : "glibc"
   return fitting.filter((addon) => addon.libc === null || addon.libc === libc)
 }
 
@@ -47,15 +56,27 @@ function isInside(folder: string, path: string): boolean {
   return folder !== "/" && `${path}/`.startsWith(`${folder}/`)
 }
 
+function isIntact(binary: Buffer, addon: PackedAddon): boolean {
+  return createHash("sha256").update(binary).digest("hex") === addon.sha256
+}
+
+/** Null if it is damaged. */
+function unpack(addon: PackedAddon): Buffer | null {
+  try {
+    const binary = brotliDecompressSync(Buffer.from(addon.data, "base64"))
+    return isIntact(binary, addon) ? binary : null
+  } catch {
+    return null
+  }
+}
+
 /** The file exists only until it is loaded, in a new folder that only this user can enter. */
-function loadFrom(place: string, addon: PackedAddon): unknown {
+function loadFrom(place: string, addon: PackedAddon, binary: Buffer): unknown {
   const folder = mkdtempSync(join(place, "archil-bench-addon-"))
   try {
     const path = join(folder, "archil-bench.node")
-    writeFileSync(path, brotliDecompressSync(Buffer.from(addon.data, "base64")), { flag: "wx", mode: 0o700 })
-    if (createHash("sha256").update(readFileSync(path)).digest("hex") !== addon.sha256) {
-      throw new Error("the unpacked addon fails its sha256 check")
-    }
+    writeFileSync(path, binary, { flag: "wx", mode: 0o700 })
+    if (!isIntact(readFileSync(path), addon)) throw new Error("the unpacked addon fails its sha256 check")
     const module = { exports: {} }
     process.dlopen(module, path)
     return module.exports
@@ -69,16 +90,21 @@ function loadAddon(avoid: string): unknown {
   if (addons.length === 0) throw new Error(`this bundle has no addon for ${process.platform}-${process.arch}`)
   const reasons: string[] = []
   for (const addon of addons) {
+    const binary = unpack(addon)
+    if (!binary) {
+      reasons.push("the addon in this file fails its sha256 check, so copy the file again")
+      continue
+    }
     for (const place of places().filter((one) => !isInside(avoid, one))) {
       try {
-        if (!isInside(avoid, realpathSync(place))) return loadFrom(place, addon)
+        if (!isInside(avoid, realpathSync(place))) return loadFrom(place, addon, binary)
       } catch (error) {
         const { code, syscall, message } = error as NodeJS.ErrnoException
         reasons.push(`${place}: ${syscall ? code : message.replace(/\S*archil-bench\.node\S* ?/g, "")}`)
       }
     }
   }
-  throw new Error(`it could be loaded from no temporary folder (${[...new Set(reasons)].join("; ")})`)
+  throw new Error([...new Set(reasons)].join("; ") || "every temporary folder is inside the target")
 }
 
 export const installation: Installation = {

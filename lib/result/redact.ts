@@ -15,7 +15,7 @@ const known = new Set<string>()
 
 /** From now on `redact` also hides this value, such as a token that a vendor has just issued. */
 export function rememberSecret(value: string): void {
-  known.add(value)
+  if (value !== "") known.add(value)
 }
 
 /** Hides the values of secret-looking environment variables, and those given to `rememberSecret`. */

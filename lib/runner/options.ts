@@ -89,7 +89,8 @@ export function checkCallbacks({ signal, onProgress, onOutput }: RawOptions): vo
 }
 
 export function readOptions(mode: Mode, options: RawOptions, name?: unknown): Pick<Request, "settings" | "engine"> {
-  if (typeof options !== "object" || options === null) throw new UsageError("options must be an object")
+  if (typeof options !== "object" || options === null || Array.isArray(options))
+    throw new UsageError("options must be an object")
   const stray = Object.keys(options).find((key) => !Object.hasOwn(KNOWN, key))
   if (stray) throw new UsageError(`unknown option ${shown(stray)}; the options are ${Object.keys(KNOWN).join(", ")}`)
   checkCallbacks(options)

@@ -1,3 +1,4 @@
+import { inspect } from "node:util"
 import { UsageError } from "../result/failure"
 import { formatBytes, formatCount } from "../result/units"
 
@@ -7,7 +8,8 @@ const DECIMAL = /^(\d+\.?\d*|\.\d+)$/
 const LONGEST_S = 7 * 24 * 3600
 
 export function shown(value: unknown): string {
-  return typeof value === "string" ? JSON.stringify(value.slice(0, 200)) : String(value)
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 200))
+  return inspect(value, { depth: 0, breakLength: Number.POSITIVE_INFINITY }).slice(0, 200)
 }
 
 function toNumber(value: unknown): number {

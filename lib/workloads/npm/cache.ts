@@ -14,6 +14,9 @@ const SETUP_LIMIT_S = 900
 /** The whole tree is 82 MB. In slices, with the one big package alone, the temporary folder stays under 50 MB. */
 const SLICE = 100
 
+/** How many packages the offline proof installs. */
+const WITNESSES = 10
+
 /** What a user may have set that would keep npm from fetching. */
 const FETCH_ARGUMENTS = [
   ...["--no-offline", "--no-dry-run", "--no-global", "--location=project", "--package-lock", "--no-package-lock-only"],
@@ -67,7 +70,7 @@ async function installSlices(
   const folder = join(npm.scratch, "slice")
   const invocation: Invocation = registries
     ? {
-        args: [...installArguments(npm, folder), ...FETCH_ARGUMENTS],
+        args: [...installArguments(npm, folder), ...FETCH_ARGUMENTS, ...registries.args],
         env: { ...process.env, ...registries.env, NODE_DISABLE_COMPILE_CACHE: "1" },
         limitSeconds: SETUP_LIMIT_S,
       }
@@ -91,29 +94,47 @@ async function installSlices(
   }
 }
 
-/** Makes sure that the cache holds every package, and that this npm can install each from it with no network. */
-export async function prepareCache(session: Session, npm: Npm): Promise<void> {
-  const { files, report, signal } = session
-  report.phase({ phase: "checking the npm cache", metric: "npm_ci" })
-  await removeSymlinks(files, npm.cache)
-  await files.mkdir(npm.cache)
-  const packages = neededPackages()
+async function missingFrom({ files, signal }: Session, npm: Npm, packages: Package[]): Promise<Package[]> {
   const missing: Package[] = []
   for (const one of packages) {
     signal.throwIfAborted()
     if (!(await isCached(files, npm, one))) missing.push(one)
   }
-  const proof = join(npm.cache, `proved-${shortHash(JSON.stringify([npm.argv, npm.version, packages]))}`)
-  const proved = (await ifExists(files.lstat(proof))) !== null
-  if (missing.length === 0 && proved) return
+  return missing
+}
 
-  if (missing.length > 0) {
-    // An offline install goes by hash alone, and an index entry for lost content would keep npm from fetching it.
-    await removeTree(files, join(npm.cache, "_cacache", "index-v5"))
-    await installSlices(session, npm, "filling the npm cache", missing, await readRegistries(session, npm))
+function unless(code: string): (error: unknown) => void {
+  return (error) => {
+    if (!hasCode(error, code)) throw error
   }
-  await installSlices(session, npm, "proving the npm cache offline", proved ? missing : packages, null)
-  await files.writeNew(proof, "").catch((error: unknown) => {
-    if (!hasCode(error, "EEXIST")) throw error
-  })
+}
+
+async function fill(session: Session, npm: Npm, packages: Package[]): Promise<void> {
+  // An index entry for lost content would keep npm from fetching it. Another run may be adding entries meanwhile.
+  await removeTree(session.files, join(npm.cache, "_cacache", "index-v5")).catch(unless("ENOTEMPTY"))
+  await installSlices(session, npm, "filling the npm cache", packages, await readRegistries(session, npm))
+  const [absent] = await missingFrom(session, npm, packages)
+  if (!absent) return
+  const message = `npm reported success but did not put ${absent.name}@${absent.version} into its cache, so nothing was timed. Use the npm that comes with Node, or leave npm_ci out with --only.`
+  throw new Failure({ code: "NPM_SETUP", path: npm.cache, message })
+}
+
+/**
+ * Makes sure that this npm can install every package with no network. An offline install finds a package by its hash
+ * alone, so the proof has two halves: each package lies unharmed under its hash, and this npm installs from there.
+ */
+export async function prepareCache(session: Session, npm: Npm): Promise<void> {
+  const { files, report } = session
+  report.phase({ phase: "checking the npm cache", metric: "npm_ci" })
+  await removeSymlinks(files, npm.cache)
+  await files.mkdir(npm.cache)
+  const packages = neededPackages()
+  const missing = await missingFrom(session, npm, packages)
+  const proof = join(npm.cache, `proved-${shortHash(JSON.stringify([npm.argv, npm.version, packages]))}`)
+  if (missing.length > 0) await fill(session, npm, missing)
+  else if (await ifExists(files.lstat(proof))) return
+
+  const witnesses = (missing.length > 0 ? missing : packages).slice(0, WITNESSES)
+  await installSlices(session, npm, "proving the npm cache offline", witnesses, null)
+  await files.writeNew(proof, "").catch(unless("EEXIST"))
 }

@@ -49,7 +49,11 @@ export function offlineInstall(npm: Npm, prefix: string, limitSeconds: number): 
  * Runs npm in a process group of its own, with its working directory off the target, as a spawn into a hung mount
  * blocks the event loop. At the limit or on cancellation the group is killed and not waited for, as it may be stuck.
  */
-export function runNpm({ report, signal }: Session, npm: Npm, { args, env, limitSeconds }: Invocation): Promise<Exit> {
+export async function runNpm(
+  { report, signal }: Session,
+  npm: Npm,
+  { args, env, limitSeconds }: Invocation,
+): Promise<Exit> {
   signal.throwIfAborted()
   const [command = "", ...first] = npm.argv
   const PATH = [dirname(process.execPath), env.PATH].join(delimiter)

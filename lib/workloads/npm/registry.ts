@@ -1,4 +1,6 @@
 import { readFile } from "node:fs/promises"
+import { join } from "node:path"
+import { unescape as decode } from "node:querystring"
 import { Failure } from "../../result/failure"
 import { rememberSecret } from "../../result/redact"
 import type { Session } from "../session"
@@ -9,6 +11,8 @@ export interface Registries {
   of: RegistryOf
   /** Credentials that stood in a registry's URL, as npm variables, so that they reach no lockfile or cache key. */
   env: Record<string, string>
+  /** Names the global npmrc, which npm would otherwise look for under the `--prefix` of the install. */
+  args: string[]
 }
 
 type Config = Record<string, unknown>
@@ -34,6 +38,8 @@ function isAddress([key, value]: [string, unknown]): boolean {
 
 /** The registries that the user's npm would ask. */
 export async function readRegistries(session: Session, npm: Npm): Promise<Registries> {
+  // npm would take the settings of any project in a folder above, such as the shared temporary one.
+  await session.files.writeNew(join(npm.scratch, "package.json"), "{}")
   const args = ["config", "list", "--json", "--no-update-notifier", "--logs-max=0", `--cache=${npm.cache}`]
   const exit = await runNpm(session, npm, { args, env: process.env, limitSeconds: 60 })
   if (!exit.ok) throw new Failure({ code: "NPM_SETUP", message: `npm could not list its settings: ${exit.complaint}` })
@@ -48,11 +54,15 @@ export async function readRegistries(session: Session, npm: Npm): Promise<Regist
     const place = `//${host}${pathname.replace(/\/?$/, "/")}`
     addresses.set(key, protocol + place)
     if (!username && !password) continue
-    if (password) rememberSecret(password)
-    env[`npm_config_${place}:_auth`] = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")
+    for (const secret of [password, decode(password)]) rememberSecret(secret)
+    env[`npm_config_${place}:_auth`] = Buffer.from(decode(`${username}:${password}`)).toString("base64")
     env[`npm_config_${key}`] = protocol + place
   }
   const fallback = addresses.get("registry")
   if (!fallback) throw new Failure({ code: "NPM_SETUP", message: "npm names no registry. Set npm_config_registry." })
-  return { of: (name) => addresses.get(`${name.split("/")[0]}:registry`) ?? fallback, env }
+  return {
+    of: (name) => addresses.get(`${name.split("/")[0]}:registry`) ?? fallback,
+    env,
+    args: typeof listed.globalconfig === "string" ? [`--globalconfig=${listed.globalconfig}`] : [],
+  }
 }
