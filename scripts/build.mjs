@@ -1,24 +1,42 @@
 // Builds the addon, dist/, the JSON Schema and the code of the one-file bundle. What is up to date is left alone.
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { join } from "node:path"
-import { isStale, root, step, tool, tryStep } from "./steps.mjs"
+import { compile } from "./compile.mjs"
+import { isStale, root, step, tool } from "./steps.mjs"
 
 const require = createRequire(import.meta.url)
 const dist = join(root, "dist")
+const ADDON_SOURCES = ["native", "binding.gyp"]
 
 function buildAddon() {
-  if (tryStep(tool("node-gyp"), ["rebuild", "--jobs=max", "--loglevel=error"])) return
+  if (compile(root, tool("node-gyp"))) return
   console.error(
     "warning: the addon did not build, so the portable engine will run. It needs g++ or clang, make and python3.",
   )
+}
+
+/** Left in place, a prebuild of earlier sources would go into bundles, and run wherever build/ is missing. */
+function dropStalePrebuilds() {
+  if (!existsSync(join(root, "prebuilds"))) return
+  for (const name of readdirSync(join(root, "prebuilds"), { recursive: true })) {
+    const path = join("prebuilds", name)
+    if (!name.endsWith(".node") || !isStale(path, ADDON_SOURCES)) continue
+    rmSync(join(root, path))
+    console.error(`removed ${path}, which is older than its sources`)
+  }
+}
+
+/** Validators in strict mode complain of a tuple with no upper bound. */
+function closeTuple({ valibotSchema, jsonSchema }) {
+  return valibotSchema.type === "tuple" ? { ...jsonSchema, maxItems: valibotSchema.items.length } : undefined
 }
 
 function writeSchema() {
   const { toJsonSchema } = require("@valibot/to-json-schema")
   const schema = {
     title: "archil-bench result",
-    ...toJsonSchema(require(join(dist, "result", "parse.js")).ResultSchema),
+    ...toJsonSchema(require(join(dist, "result", "parse.js")).ResultSchema, { overrideSchema: closeTuple }),
   }
   writeFileSync(join(dist, "result.schema.json"), JSON.stringify(schema))
 }
@@ -58,11 +76,13 @@ const BUNDLE_PATH = fileURLToPath(import.meta.url);
   writeFileSync(join(dist, "standalone.txt"), head + outputFiles[0].text + licencesOf(metafile.inputs))
 }
 
-if (!process.argv.includes("--no-addon") && isStale("build/Release/archil_bench.node", ["native", "binding.gyp"]))
-  buildAddon()
+dropStalePrebuilds()
+if (!process.argv.includes("--no-addon") && isStale("build/Release/archil_bench.node", ADDON_SOURCES)) buildAddon()
 
-if (isStale("dist/standalone.txt", ["lib", "package.json", "tsconfig.json", "scripts/build.mjs"])) {
-  if (!process.argv.includes("--in-place")) rmSync(dist, { recursive: true, force: true })
+if (
+  isStale("dist/standalone.txt", ["lib", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"])
+) {
+  rmSync(dist, { recursive: true, force: true })
   step(tool("tsc"), [])
   chmodSync(join(dist, "cli", "bin.js"), 0o755)
   writeSchema()

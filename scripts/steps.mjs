@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url"
 export const root = dirname(dirname(fileURLToPath(import.meta.url)))
 
 /** Runs a program in the project's root, with its output on stderr, so that stdout stays a result's alone. */
-export function tryStep(command, args, options = {}) {
+function tryStep(command, args, options = {}) {
   return spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], ...options }).status === 0
 }
 
@@ -30,10 +30,18 @@ export function isStale(output, inputs) {
   return newest(join(root, output)) < Math.max(...inputs.map((input) => newest(join(root, input))))
 }
 
+export function script(name, args = []) {
+  step(process.execPath, [join(root, "scripts", name), ...args])
+}
+
+export function installDependencies() {
+  if (existsSync(tool("tsc")) && !isStale("node_modules/.package-lock.json", ["package-lock.json"])) return
+  // `npm pack --dry-run` hands its flag down through the environment.
+  step("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--no-dry-run"])
+}
+
 /** What `npm start` and `npm test` need on a fresh clone. */
 export function installAndBuild() {
-  if (!existsSync(tool("tsc")) || isStale("node_modules/.package-lock.json", ["package-lock.json"])) {
-    step("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"])
-  }
-  step(process.execPath, [join(root, "scripts", "build.mjs")])
+  installDependencies()
+  script("build.mjs")
 }
