@@ -5,9 +5,9 @@ import { type Files, ifExists } from "../../target/files"
 import { shortHash } from "../../target/identity"
 import { removeTree } from "../../target/tree"
 import type { Session } from "../session"
-import { NO_REGISTRY, neededPackages, type Package, type Project, sliceProject } from "./lockfile"
+import { NO_REGISTRY, neededPackages, type Package, type Project, sliceProject, timedProject } from "./lockfile"
 import { type Invocation, installArguments, type Npm, offlineInstall, runNpm } from "./process"
-import { type Registries, readRegistries } from "./registry"
+import { readRegistries } from "./registry"
 
 const SETUP_LIMIT_S = 900
 
@@ -59,39 +59,64 @@ function slices(packages: Package[]): Package[][] {
   return [packages.filter(({ name }) => name === "typescript"), ...parts].filter((part) => part.length > 0)
 }
 
-async function installSlices(
+function sliceFolder(npm: Npm): string {
+  return join(npm.scratch, "slice")
+}
+
+async function installUntimed(
   session: Session,
   npm: Npm,
   phase: string,
-  packages: Package[],
-  registries: Registries | null,
+  project: Project,
+  invocation: Invocation,
 ): Promise<void> {
-  const { files, report } = session
-  const folder = join(npm.scratch, "slice")
-  const invocation: Invocation = registries
-    ? {
-        args: [...installArguments(npm, folder), ...FETCH_ARGUMENTS, ...registries.args],
-        env: { ...process.env, ...registries.env, NODE_DISABLE_COMPILE_CACHE: "1" },
-        limitSeconds: SETUP_LIMIT_S,
-      }
-    : offlineInstall(npm, folder, SETUP_LIMIT_S)
-  report.phase({ phase, metric: "npm_ci", total: packages.length, unit: "packages" })
+  const { files } = session
+  const folder = sliceFolder(npm)
+  await files.mkdir(folder)
+  await writeProject(files, folder, project)
+  const { ok, timedOut, complaint } = await runNpm(session, npm, invocation)
+  await removeTree(files, folder)
+  if (complaint.includes("ENOSPC")) {
+    throw new Failure({ code: "ENOSPC", path: npm.cache, message: `npm ran out of space while ${phase}.` })
+  }
+  if (ok) return
+  const message = `npm failed while ${phase}, before anything was timed. Check its registry settings and the network, or leave npm_ci out with --only. ${timedOut ? `It took over ${SETUP_LIMIT_S} s.` : complaint}`
+  throw new Failure({ code: "NPM_SETUP", message })
+}
+
+async function fetchAll(session: Session, npm: Npm, packages: Package[]): Promise<void> {
+  const registries = await readRegistries(session, npm)
+  const invocation: Invocation = {
+    args: [...installArguments(npm, sliceFolder(npm)), ...FETCH_ARGUMENTS, ...registries.args],
+    env: { ...process.env, ...registries.env, NODE_DISABLE_COMPILE_CACHE: "1" },
+    limitSeconds: SETUP_LIMIT_S,
+  }
+  const phase = "filling the npm cache"
+  session.report.phase({ phase, metric: "npm_ci", total: packages.length, unit: "packages" })
   let done = 0
   for (const slice of slices(packages)) {
-    await files.mkdir(folder)
-    await writeProject(files, folder, sliceProject(slice, registries?.of ?? ((): string => NO_REGISTRY)))
-    const { ok, timedOut, complaint } = await runNpm(session, npm, invocation)
-    await removeTree(files, folder)
-    if (complaint.includes("ENOSPC")) {
-      throw new Failure({ code: "ENOSPC", path: npm.cache, message: `npm ran out of space while ${phase}.` })
-    }
-    if (!ok) {
-      const message = `npm failed while ${phase}, before anything was timed. Check its registry settings and the network, or leave npm_ci out with --only. ${timedOut ? `It took over ${SETUP_LIMIT_S} s.` : complaint}`
-      throw new Failure({ code: "NPM_SETUP", message })
-    }
+    await installUntimed(session, npm, phase, sliceProject(slice, registries.of), invocation)
     done += slice.length
-    report.advance(done)
+    session.report.advance(done)
   }
+}
+
+/**
+ * An offline install plans the tree and then finds each package by its hash alone. With every hash checked, it is left
+ * to show that this npm plans the real project with no registry, and that it installs from this cache.
+ */
+async function proveOffline(session: Session, npm: Npm, witnesses: Package[]): Promise<void> {
+  const phase = "proving the npm cache offline"
+  session.report.phase({ phase, metric: "npm_ci", run: 1, runs: 1 })
+  const offline = offlineInstall(npm, sliceFolder(npm), SETUP_LIMIT_S)
+  await installUntimed(session, npm, phase, timedProject(), { ...offline, args: [...offline.args, "--dry-run"] })
+  await installUntimed(
+    session,
+    npm,
+    phase,
+    sliceProject(witnesses, () => NO_REGISTRY),
+    offline,
+  )
 }
 
 async function missingFrom({ files, signal }: Session, npm: Npm, packages: Package[]): Promise<Package[]> {
@@ -112,17 +137,14 @@ function unless(code: string): (error: unknown) => void {
 async function fill(session: Session, npm: Npm, packages: Package[]): Promise<void> {
   // An index entry for lost content would keep npm from fetching it. Another run may be adding entries meanwhile.
   await removeTree(session.files, join(npm.cache, "_cacache", "index-v5")).catch(unless("ENOTEMPTY"))
-  await installSlices(session, npm, "filling the npm cache", packages, await readRegistries(session, npm))
+  await fetchAll(session, npm, packages)
   const [absent] = await missingFrom(session, npm, packages)
   if (!absent) return
   const message = `npm reported success but did not put ${absent.name}@${absent.version} into its cache, so nothing was timed. Use the npm that comes with Node, or leave npm_ci out with --only.`
   throw new Failure({ code: "NPM_SETUP", path: npm.cache, message })
 }
 
-/**
- * Makes sure that this npm can install every package with no network. An offline install finds a package by its hash
- * alone, so the proof has two halves: each package lies unharmed under its hash, and this npm installs from there.
- */
+/** Makes sure that the cache holds every package, and that this npm can install them with no network. */
 export async function prepareCache(session: Session, npm: Npm): Promise<void> {
   const { files, report } = session
   report.phase({ phase: "checking the npm cache", metric: "npm_ci" })
@@ -130,11 +152,10 @@ export async function prepareCache(session: Session, npm: Npm): Promise<void> {
   await files.mkdir(npm.cache)
   const packages = neededPackages()
   const missing = await missingFrom(session, npm, packages)
-  const proof = join(npm.cache, `proved-${shortHash(JSON.stringify([npm.argv, npm.version, packages]))}`)
+  const proof = join(npm.cache, `proved-${shortHash(JSON.stringify([npm.argv, npm.version, timedProject()]))}`)
   if (missing.length > 0) await fill(session, npm, missing)
   else if (await ifExists(files.lstat(proof))) return
 
-  const witnesses = (missing.length > 0 ? missing : packages).slice(0, WITNESSES)
-  await installSlices(session, npm, "proving the npm cache offline", witnesses, null)
+  await proveOffline(session, npm, (missing.length > 0 ? missing : packages).slice(0, WITNESSES))
   await files.writeNew(proof, "").catch(unless("EEXIST"))
 }

@@ -48,10 +48,24 @@ export function neededPackages(): Package[] {
   return [...new Map(list.map((one) => [one.integrity, one])).values()]
 }
 
+/**
+ * This package names a later webpack than the pinned one as an optional peer. npm 10 asks the registry to settle that
+ * even in `npm ci`, which fails offline. Without the wish, every npm installs the same tree.
+ */
+const UNMET_PEER = "node_modules/terser-webpack-plugin/node_modules/schema-utils"
+
+function timedEntry(location: string, entry: Entry): object {
+  return {
+    ...entry,
+    ...(location === UNMET_PEER && { peerDependencies: undefined, peerDependenciesMeta: undefined }),
+    resolved: tarball(NO_REGISTRY, nameAt(location), entry.version),
+  }
+}
+
 export function timedProject(): Project {
   return project(
     root.dependencies,
-    entries.map(([at, entry]) => [at, { ...entry, resolved: tarball(NO_REGISTRY, nameAt(at), entry.version) }]),
+    entries.map(([at, entry]) => [at, timedEntry(at, entry)]),
   )
 }
 
