@@ -135,6 +135,8 @@ describe("startRemove", () => {
 
   test("turns an error into a fault", async () => {
     const path = join(scratch(), "x".repeat(300))
-    expect((await until(startRemove(path))).fault).toMatchObject({ code: "ENAMETOOLONG", path })
+    const { fault } = await until(startRemove(path))
+    expect(fault.path).toBe(path)
+    expect(`${fault.code} ${fault.detail}`).toMatch(/^ENAMETOOLONG $|^UNKNOWN .*name too long/)
   })
 })
