@@ -1,7 +1,9 @@
 import { isMainThread } from "node:worker_threads"
+import { AGENT_ARGUMENT } from "../agent/protocol"
 import { CHILD_ARGUMENT } from "../engine/bundled"
 
-// The one file is the command, the supervised child and the worker thread.
+// The one file is the command, the supervised child, the worker thread and the agent in a sandbox.
 if (!isMainThread) require("../engine/portable/worker-entry")
 else if (process.argv[2] === CHILD_ARGUMENT) require("../runner/child-entry")
+else if (process.argv[2] === AGENT_ARGUMENT) require("../agent/agent-entry")
 else void (require("./main") as typeof import("./main")).main(process.argv.slice(2), [])

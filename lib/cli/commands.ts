@@ -1,6 +1,35 @@
-import type { Command } from "./command"
+import type { TrialKind } from "../trials/trial"
+import type { Action, Command } from "./command"
+import { MEASURING_FLAGS, SANDBOX_FLAGS } from "./flags"
+
+const PROVIDERS = "Providers: local (the default), ssh, docker, podman."
+
+function trial(load: () => TrialKind): () => Action {
+  return () => (require("./trial") as typeof import("./trial")).trialAction(load())
+}
 
 export const COMMANDS: Command[] = [
+  {
+    name: "run",
+    usage: "[provider]",
+    summary: "every row of the method, on each --store, in sandboxes",
+    flags: [...SANDBOX_FLAGS, "rounds", "spread", "settle", ...MEASURING_FLAGS],
+    help: `${PROVIDERS}
+
+Examples:
+  archil-bench run                           a scratch folder on this machine
+  archil-bench run --store dir:/mnt/data --store sshfs.json --out result.json
+  archil-bench run podman --image node:22 --cpus 2 --memory 4GiB`,
+    load: trial(() => (require("../trials/storage/storage") as typeof import("../trials/storage/storage")).storage),
+  },
+  {
+    name: "teardown",
+    usage: "",
+    summary: "delete sandboxes and stores that a killed run left behind",
+    flags: ["dryRun", "stallTimeout", "quiet"],
+    help: "It touches only what the ledgers in the state folder name, and never a run that is still alive.",
+    load: () => (require("./teardown") as typeof import("./teardown")).teardown,
+  },
   {
     name: "bundle",
     usage: "<file>",

@@ -14,6 +14,20 @@ export const FLAGS = {
   stallTimeout: ["--stall-timeout <S>", "give up on one system call after this long (default 300)"],
   commitTimeout: ["--commit-timeout <S>", "limit of one commit command (default 3 stall timeouts, at least 10)"],
   npmTimeout: ["--npm-timeout <S>", "limit of one npm ci (default NPM_TIMEOUT_S, else 900)"],
+  store: ["--store <SPEC>", "repeatable: volume, disk, dir:PATH, loop:ext4|xfs|btrfs or FILE.json"],
+  rounds: ["--rounds <N>", "rounds of read, visibility, provision and fork (default 3, 5, 5 and 3)"],
+  spread: ["--spread <S>", "the delays before the visibility markers span this long (default 2)"],
+  settle: ["--settle <S>", "longest wait for a quiet machine between stores' turns (default 10)"],
+  host: ["--host <HOST>", "repeatable: a host for ssh"],
+  sshConfig: ["--ssh-config <FILE>", "a config file for ssh, in place of your own"],
+  scratch: ["--scratch <DIR>", "where local and ssh make their sandboxes' folders"],
+  image: ["--image <IMAGE>", "the sandbox's image"],
+  cpus: ["--cpus <N>", "the sandbox's CPUs"],
+  memory: ["--memory <SIZE>", "the sandbox's memory"],
+  region: ["--region <REGION>", "the vendor's region"],
+  cloud: ["--cloud", "sbx: a cloud sandbox"],
+  out: ["--out <FILE>", "save the result there after every row"],
+  dryRun: ["--dry-run", "print what would be done; contacts nothing"],
   strict: ["--strict", "exit 1 on any measurement that is not ok"],
   quiet: ["--quiet", "no progress or summary on stderr"],
 } as const satisfies Record<string, readonly [syntax: string, help: string]>
@@ -25,6 +39,23 @@ export type Flags = { [Name in FlagName]?: string | string[] | boolean }
 export const MEASURING_FLAGS: FlagName[] = [
   ...(["runs", "creates", "size", "only", "jobs", "commit", "direct", "keepCache", "binLinks", "engine"] as const),
   ...(["timeout", "stallTimeout", "commitTimeout", "npmTimeout", "strict", "quiet"] as const),
+]
+
+/** What every command that makes sandboxes takes. */
+export const SANDBOX_FLAGS: FlagName[] = [
+  ...([
+    "store",
+    "host",
+    "sshConfig",
+    "scratch",
+    "image",
+    "cpus",
+    "memory",
+    "region",
+    "cloud",
+    "out",
+    "dryRun",
+  ] as const),
 ]
 
 /** The flags as the library's options: the parser reads `--no-bin-links` as the negation of `--bin-links`. */

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto"
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs"
-import { systemFailure } from "../result/failure"
+import { accessSync, constants, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { dirname } from "node:path"
+import { systemFailure, toFailure, UsageError } from "../result/failure"
 
 /** Writes a file that the user named. The old content stays until the new is whole. */
 export function saveFile(path: string, text: string): void {
@@ -21,5 +22,16 @@ export function saveFile(path: string, text: string): void {
   } catch (error) {
     const { code = "ERROR", syscall = "write" } = error as NodeJS.ErrnoException
     throw systemFailure(code, syscall, path)
+  }
+}
+
+/** Finds out before a long run that its result could not be saved. */
+export function checkSavable(path: string): void {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (path === "" || stats?.isDirectory()) throw new Error("it is not a file name")
+    accessSync(stats && !stats.isFile() ? path : dirname(path), constants.W_OK)
+  } catch (error) {
+    throw new UsageError(`--out ${path} cannot be written: ${toFailure(error).message}`)
   }
 }

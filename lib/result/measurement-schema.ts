@@ -46,6 +46,15 @@ const TransferRunSchema = v.object({
   workers: v.optional(WorkersSchema),
 })
 
+const VisibilityRoundSchema = v.object({
+  delay_ms: Amount,
+  /** By the two sandboxes' own clocks, uncorrected. Null if the marker was not seen. */
+  raw_lag_ms: v.nullable(v.number()),
+})
+
+/** The watcher's clock less the writer's. */
+const ClockSchema = v.object({ offset_ms: v.number(), uncertainty_ms: Amount, corrected: v.boolean() })
+
 /** Says how a measurement was made, and holds no figure of speed, so it may stand beside a failure too. */
 const circumstances = {
   unit: v.picklist(["ms", "s", "MB/s"]),
@@ -57,6 +66,10 @@ const circumstances = {
   seen_at_ms: v.optional(v.number()),
   poll_interval_ms: v.optional(Amount),
   limit_s: v.optional(Amount),
+  rounds: v.optional(v.array(VisibilityRoundSchema)),
+  clock: v.optional(ClockSchema),
+  /** How it was done, where stores differ: a fork by copy, a read after dropping caches. */
+  how: v.optional(v.string()),
 }
 
 export const OkMeasurementSchema = v.object({
@@ -76,6 +89,12 @@ export const OkMeasurementSchema = v.object({
   same_machine: v.optional(v.nullable(v.boolean())),
   first_byte_ms: v.optional(Amount),
   files: v.optional(Count),
+  /** In how many sandboxes the samples were taken. Samples from one are not independent sandboxes. */
+  sandboxes: v.optional(Count),
+  /** Seconds of each part of a fork, round by round. */
+  parts: v.optional(v.record(v.string(), v.array(Amount))),
+  /** How many calls to the vendor were repeated within each sample. */
+  retries: v.optional(v.array(Count)),
 })
 
 export const FailedMeasurementSchema = v.object({

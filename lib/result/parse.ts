@@ -2,10 +2,12 @@ import * as v from "valibot"
 import { type DirectoryResult, DirectoryResultSchema } from "./directory-schema"
 import { UsageError } from "./failure"
 import { SCHEMA } from "./metrics"
+import { type SandboxResult, SandboxResultSchema } from "./sandbox-schema"
 
-export const ResultSchema = DirectoryResultSchema
+export const ResultSchema = v.union([DirectoryResultSchema, SandboxResultSchema])
 
-export type Result = DirectoryResult
+/** A sandbox result has `command`; a directory result has `mode`. */
+export type Result = DirectoryResult | SandboxResult
 
 function fromJson(text: string): unknown {
   try {
@@ -24,7 +26,8 @@ export function parseResult(input: unknown): Result {
   if (typeof value.schema === "number" && value.schema > SCHEMA) {
     throw new UsageError(`the result has schema ${value.schema} and this release reads ${SCHEMA}; upgrade archil-bench`)
   }
-  const issue = v.safeParse(DirectoryResultSchema, value, { abortEarly: true }).issues?.[0]
+  const schema = "command" in value ? SandboxResultSchema : DirectoryResultSchema
+  const issue = v.safeParse(schema, value, { abortEarly: true }).issues?.[0]
   if (issue) throw new UsageError(`not a valid result: at ${v.getDotPath(issue) ?? "the top"}: ${issue.message}`)
   return value as Result
 }

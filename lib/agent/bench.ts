@@ -1,0 +1,28 @@
+import type { DirectoryResult, Mode } from "../result/directory-schema"
+import type { RawOptions } from "../runner/options"
+import { supervise } from "../runner/supervisor"
+import type { Progress } from "../workloads/session"
+import type { AgentContext } from "./protocol"
+
+export interface BenchInput {
+  dir: string
+  mode: Mode
+  name?: string
+  options: RawOptions
+}
+
+export type BenchEvent = { progress: Progress } | { output: string }
+
+/** Within one phase, progress is thinned: it crosses a network here. */
+const PROGRESS_INTERVAL_MS = 500
+
+export async function bench(input: BenchInput, { signal, emit }: AgentContext<BenchEvent>): Promise<DirectoryResult> {
+  let last = { phase: "", at: 0 }
+  const onProgress = (progress: Progress): void => {
+    if (progress.phase === last.phase && performance.now() - last.at < PROGRESS_INTERVAL_MS) return
+    last = { phase: progress.phase, at: performance.now() }
+    emit({ progress })
+  }
+  const onOutput = (output: string): void => emit({ output })
+  return (await supervise({ ...input, options: { ...input.options, signal, onProgress, onOutput } })).result
+}

@@ -1,0 +1,22 @@
+import { createProvider } from "../providers/table"
+import { UsageError } from "../result/failure"
+import { seconds, shown } from "../runner/values"
+import { createStore } from "../stores/table"
+import { conductTeardown } from "../trials/teardown"
+import type { Action } from "./command"
+import { listenForSignals } from "./signals"
+import { conclude } from "./trial"
+
+export const teardown: Action = async (words, flags) => {
+  if (words.length > 0) throw new UsageError(`teardown takes no argument; got ${shown(words[0])}`)
+  const stepLimitS = seconds("--stall-timeout", flags.stallTimeout ?? 300)
+  const interruption = listenForSignals()
+  const adapters = { provider: createProvider, store: createStore }
+  const result = await conductTeardown({
+    adapters,
+    stepLimitS,
+    dryRun: flags.dryRun === true,
+    signal: interruption.first,
+  })
+  return conclude(result, flags, interruption.exitCode())
+}

@@ -1,0 +1,110 @@
+import { createProvider } from "../providers/table"
+import type { Line } from "../report/directory-summary"
+import { summariseSandboxes } from "../report/sandbox-summary"
+import { plain } from "../report/text"
+import { toFailure, UsageError } from "../result/failure"
+import { SCHEMA } from "../result/metrics"
+import type { SandboxResult } from "../result/sandbox-schema"
+import { formatBytes, formatCount } from "../result/units"
+import { shown, size } from "../runner/values"
+import type { Provider } from "../sandbox/provider"
+import { createStore, defaultStore } from "../stores/table"
+import { conduct, setUp } from "../trials/conduct"
+import type { Setup, TrialKind } from "../trials/trial"
+import type { Action } from "./command"
+import { type Flags, toOptions } from "./flags"
+import { ProgressDisplay } from "./progress"
+import { checkSavable, saveFile } from "./save-file"
+import { listenForSignals } from "./signals"
+import { printSummary } from "./summary"
+
+function cpuCount(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= 1024) return Number(text)
+  throw new UsageError(`--cpus must be a number above 0 and up to 1,024; got ${shown(text)}`)
+}
+
+function providerFrom(name: string, flags: Flags): Provider {
+  const { image, region, scratch, sshConfig, cpus, memory } = flags as Record<string, string | undefined>
+  return createProvider(name, {
+    ...{
+      hosts: flags.host as string[] | undefined,
+      cloud: flags.cloud as boolean | undefined,
+      image,
+      region,
+      scratch,
+      sshConfig,
+    },
+    cpus: cpus === undefined ? undefined : cpuCount(cpus),
+    memoryBytes: memory === undefined ? undefined : size("--memory", memory, 2 ** 44),
+  })
+}
+
+function showPlan(kind: TrialKind, setup: Setup, quiet: boolean): number {
+  const { command } = kind
+  const plan = kind.plan(setup)
+  const provider = setup.provider.name
+  const total = `${formatCount(plan.sandboxes)} sandboxes and ${formatCount(plan.stores)} stores, and write about ${formatBytes(plan.bytes_written)}`
+  const lines: Line[] = [
+    { tone: "heading", text: `${command} on ${provider} would create ${total}` },
+    ...plan.steps.map((step): Line => ({ tone: "plain", text: `  ${plain(step)}` })),
+    { tone: "plain", text: "  then delete all of it. Nothing was contacted or created." },
+  ]
+  printSummary(lines, quiet, 0)
+  const stores = setup.stores.map(({ name }) => ({ name, measurements: {}, warnings: [] }))
+  process.stdout.write(
+    `${JSON.stringify({ schema: SCHEMA, command, provider, dry_run: true, plan, stores, left_behind: [] })}\n`,
+  )
+  return 0
+}
+
+/** Prints a sandbox result, and gives the exit code. */
+export function conclude(result: SandboxResult, flags: Flags, signalled: number | null): number {
+  const allOk = result.stores.every((store) => Object.values(store.measurements).every(({ status }) => status === "ok"))
+  const exitCode = signalled ?? (result.outcome === "completed" && (allOk || !flags.strict) ? 0 : 1)
+  printSummary(summariseSandboxes(result), flags.quiet === true, result.left_behind.length > 0 ? 1 : exitCode)
+  process.stdout.write(`${JSON.stringify(result)}\n`, () => {
+    // A call to a vendor that was given up on may still hold the event loop.
+    setTimeout(() => process.exit(), 200).unref()
+  })
+  return exitCode
+}
+
+/** The command line of any trial. */
+export function trialAction(kind: TrialKind): Action {
+  return async ([name = "local", ...rest], flags) => {
+    if (rest.length > 0)
+      throw new UsageError(
+        `${kind.command} takes one provider; got ${shown(rest[0])} too. A directory is --store dir:PATH.`,
+      )
+    const { store, out, dryRun, host, image, region, scratch, sshConfig, cpus, memory, cloud, ...passed } = flags
+    const provider = providerFrom(name, flags)
+    const specs = (store as string[] | undefined) ?? kind.defaultStores?.(provider)
+    const stores = specs?.map((spec) => createStore(spec, provider)) ?? [defaultStore(provider)]
+    const setup = setUp(kind, provider, stores, toOptions(passed))
+    if (dryRun) return showPlan(kind, setup, flags.quiet === true)
+    if (typeof out === "string") checkSavable(out)
+
+    const interruption = listenForSignals()
+    const display = flags.quiet ? null : new ProgressDisplay()
+    const print = (text: string): void => (display ? display.print(text) : void process.stderr.write(text))
+    let unsaved: Error | null = null
+    const result = await conduct(kind, setup, {
+      signal: interruption.first,
+      abandon: interruption.second,
+      onProgress: (progress) => display?.update(progress),
+      onOutput: print,
+      // A result that cannot be saved is still worth finishing: it is printed too.
+      onResult: (soFar) => {
+        try {
+          if (typeof out === "string") saveFile(out, `${JSON.stringify(soFar)}\n`)
+          unsaved = null
+        } catch (error) {
+          unsaved = toFailure(error)
+        }
+      },
+    }).finally(() => display?.close())
+    const exitCode = conclude(result, flags, interruption.exitCode())
+    if (unsaved) process.stderr.write(`error: --out was not saved: ${plain((unsaved as Error).message)}\n`)
+    return exitCode || (unsaved ? 1 : 0)
+  }
+}

@@ -1,0 +1,47 @@
+import * as v from "valibot"
+import { EnvironmentSchema, envelope, SettingsSchema, TargetSchema } from "./directory-schema"
+import { ErrorSchema, MeasurementSchema, MeasurementsSchema, WarningSchema } from "./measurement-schema"
+import { DurabilitySchema } from "./trial-schemas/durability"
+import { LoadSchema } from "./trial-schemas/load"
+import { PersistenceSchema } from "./trial-schemas/persistence"
+
+const StoreResultSchema = v.object({
+  name: v.string(),
+  measurements: MeasurementsSchema,
+  /** Labelled figures that are no row of the method, such as a checkpoint where nothing can be branched. */
+  extras: v.optional(v.record(v.string(), MeasurementSchema)),
+  warnings: v.array(WarningSchema),
+  /** These four are as the first measurement inside a sandbox saw them. */
+  engine: v.optional(v.nullable(v.picklist(["native", "js"]))),
+  settings: v.optional(SettingsSchema),
+  target: v.optional(TargetSchema),
+  environment: v.optional(EnvironmentSchema),
+  /** The median time of a TCP connection from the sandbox to the store's service. */
+  distance_ms: v.optional(v.number()),
+  durability: v.optional(DurabilitySchema),
+  load: v.optional(LoadSchema),
+})
+
+const ResourceSchema = v.object({ kind: v.string(), name: v.string(), provider: v.string() })
+const LeftoverSchema = v.object({ ...ResourceSchema.entries, error: ErrorSchema })
+
+export const SandboxResultSchema = v.object({
+  command: v.picklist(["run", "durability", "persistence", "transfer", "load", "teardown"]),
+  /** Null for `teardown`, which may deal with several. */
+  provider: v.nullable(v.string()),
+  ...envelope,
+  /** `running` stands only in a file that `--out` saved before the end. */
+  outcome: v.picklist([...envelope.outcome.options, "running"]),
+  settings: v.record(v.string(), v.unknown()),
+  stores: v.array(StoreResultSchema),
+  /** Seconds, by label: `sandbox_create`, `deploy`, `setup`, `mount` and `settle`. None is part of a row. */
+  timings: v.record(v.string(), v.array(v.number())),
+  persistence: v.optional(PersistenceSchema),
+  removed: v.optional(v.array(ResourceSchema)),
+  left_behind: v.array(LeftoverSchema),
+})
+
+export type StoreResult = v.InferOutput<typeof StoreResultSchema>
+export type Resource = v.InferOutput<typeof ResourceSchema>
+export type Leftover = v.InferOutput<typeof LeftoverSchema>
+export type SandboxResult = v.InferOutput<typeof SandboxResultSchema>

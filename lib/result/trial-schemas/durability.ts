@@ -1,0 +1,27 @@
+import * as v from "valibot"
+import { ErrorSchema } from "../measurement-schema"
+
+const FormSchema = v.object({
+  acknowledged: v.number(),
+  /** Missing or torn. */
+  lost: v.number(),
+  torn: v.number(),
+  /** How long before the cut the oldest lost record was acknowledged. */
+  oldest_lost_ms: v.nullable(v.number()),
+  /** Why this form could not be written. */
+  error: v.optional(ErrorSchema),
+})
+
+export const DurabilitySchema = v.object({
+  verdict: v.picklist(["lost", "kept", "inconclusive"]),
+  reason: v.string(),
+  /** Over the fsynced forms. */
+  acknowledged: v.number(),
+  lost: v.number(),
+  forms: v.optional(v.object({ files: FormSchema, log: FormSchema, control: FormSchema })),
+  cut: v.optional(v.object({ what: v.string(), cannot_show: v.string() })),
+  /** Set when the trial itself did not work. The verdict is then `inconclusive`. */
+  error: v.optional(ErrorSchema),
+})
+
+export type Durability = v.InferOutput<typeof DurabilitySchema>

@@ -1,0 +1,76 @@
+/** `archil-bench/sandbox`: the trials across sandboxes, and the interfaces for providers and stores of your own. */
+import { createProvider } from "./providers/table"
+import type { SandboxResult } from "./result/sandbox-schema"
+import { seconds } from "./runner/values"
+import type { Provider } from "./sandbox/provider"
+import type { Sandbox } from "./sandbox/sandbox"
+import type { Store } from "./sandbox/store"
+import type { Adapters } from "./sandbox/teardown"
+import { createStore, defaultStore } from "./stores/table"
+import { conduct, setUp } from "./trials/conduct"
+import type { TrialOptions } from "./trials/options"
+import { useSandbox } from "./trials/own-sandbox"
+import { storage } from "./trials/storage/storage"
+import { conductTeardown } from "./trials/teardown"
+import type { TrialKind } from "./trials/trial"
+
+export { createProvider, PROVIDER_NAMES } from "./providers/table"
+export type { Leftover, SandboxResult, StoreResult } from "./result/sandbox-schema"
+export { connectionOver, type Launcher } from "./sandbox/program"
+export type { Attachment, Connection, Provider, ProviderOptions, SandboxSpec } from "./sandbox/provider"
+export { type ExecOptions, Sandbox } from "./sandbox/sandbox"
+export { type Exit, quote, type Shell, type ShellOptions, sh } from "./sandbox/shell"
+export type { Cut, Forking, Role, Store, Use } from "./sandbox/store"
+export { createStore } from "./stores/table"
+export type { TrialOptions } from "./trials/options"
+
+export interface SandboxOptions extends TrialOptions {
+  /** `--store` values, or stores of your own. Default: the provider's volume, else its disk or a scratch folder. */
+  stores?: readonly (string | Store)[]
+}
+
+function providerOf(provider: string | Provider): Provider {
+  return typeof provider === "string" ? createProvider(provider) : provider
+}
+
+async function trial(kind: TrialKind, chosen: string | Provider, all: SandboxOptions): Promise<SandboxResult> {
+  const provider = providerOf(chosen)
+  const { stores = kind.defaultStores?.(provider) ?? [defaultStore(provider)], ...options } = all
+  const made = stores.map((store) => (typeof store === "string" ? createStore(store, provider) : store))
+  options.signal?.throwIfAborted()
+  const result = await conduct(kind, setUp(kind, provider, made, options), options)
+  options.signal?.throwIfAborted()
+  return result
+}
+
+/** Every row of the method, on each store. An abort rejects once all that was created has been removed. */
+export function run(provider: string | Provider = "local", options: SandboxOptions = {}): Promise<SandboxResult> {
+  return trial(storage, provider, options)
+}
+
+/** Gives `use` a new sandbox, under the ledger, and deletes it afterwards. */
+export async function withSandbox<T>(provider: string | Provider, use: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  return useSandbox(providerOf(provider), use)
+}
+
+export interface TeardownOptions {
+  /** Makes a provider or store of your own again, from what the ledger kept. For any other, give undefined. */
+  provider?(...recorded: Parameters<Adapters["provider"]>): Provider | undefined
+  store?(...recorded: Parameters<Adapters["store"]>): Store | undefined
+  /** The limit of one step, in seconds. */
+  stallTimeout?: number
+  dryRun?: boolean
+  signal?: AbortSignal
+}
+
+/** Deletes what the ledgers of runs that are no longer alive name. */
+export async function teardown(options: TeardownOptions = {}): Promise<SandboxResult> {
+  const adapters: Adapters = {
+    provider: (...recorded) => options.provider?.(...recorded) ?? createProvider(...recorded),
+    store: (...recorded) => options.store?.(...recorded) ?? createStore(...recorded),
+  }
+  const { dryRun = false, signal, stallTimeout = 300 } = options
+  const result = await conductTeardown({ adapters, stepLimitS: seconds("stallTimeout", stallTimeout), dryRun, signal })
+  signal?.throwIfAborted()
+  return result
+}

@@ -1,0 +1,69 @@
+import type { DirectoryResult } from "../result/directory-schema"
+import { Failure, failed } from "../result/failure"
+import type { Measurement, Warning } from "../result/measurement-schema"
+import type { MetricId } from "../result/metrics"
+import type { StoreResult } from "../result/sandbox-schema"
+import { distinct } from "../result/warnings"
+import { safeFailure } from "../sandbox/bounded"
+import type { Store } from "../sandbox/store"
+
+/** The run makes its own folders in a store that it has seen mounted, so this tells nothing. */
+const EXPECTED = "created-dir"
+
+/** One store's part of a result. */
+export class Column {
+  readonly result: StoreResult
+
+  constructor(
+    readonly store: Store,
+    private readonly metrics: MetricId[],
+    private readonly onChange: () => void,
+  ) {
+    this.result = { name: store.name, measurements: {}, warnings: [] }
+  }
+
+  /** Whether this row was asked for and has no outcome yet. */
+  awaits(metric: MetricId): boolean {
+    return this.metrics.includes(metric) && !this.result.measurements[metric]
+  }
+
+  record(metric: MetricId, measurement: Measurement): void {
+    if (!this.awaits(metric)) return
+    this.result.measurements[metric] = measurement
+    this.warn(...measurement.warnings)
+    this.onChange()
+  }
+
+  extra(label: string, measurement: Measurement): void {
+    this.result.extras = { ...this.result.extras, [label]: measurement }
+    this.onChange()
+  }
+
+  /** Fails those of these rows that are still open. */
+  fail(error: unknown, metrics: readonly MetricId[] = this.metrics): void {
+    for (const metric of metrics) this.record(metric, failed(metric, safeFailure(error)))
+  }
+
+  unsupported(metric: MetricId, message: string): void {
+    this.fail(new Failure({ code: "UNSUPPORTED", message }, "unsupported"), [metric])
+  }
+
+  warn(...warnings: Warning[]): void {
+    this.result.warnings = distinct([...this.result.warnings, ...warnings])
+  }
+
+  /** Takes from a result made in a sandbox what holds for the store as a whole. */
+  learn({ engine, settings, target, environment, measurements, warnings }: DirectoryResult): void {
+    if (!this.result.engine) Object.assign(this.result, { engine, settings, target, environment })
+    if (this.result.settings && !settings.direct) this.result.settings.direct = false
+    const ofRows = new Set(Object.values(measurements).flatMap((one) => one.warnings.map(({ message }) => message)))
+    this.warn(...warnings.filter(({ code, message }) => code !== EXPECTED && !ofRows.has(message)))
+  }
+
+  /** In the method's order, whatever order they were measured in. */
+  snapshot(): StoreResult {
+    const { measurements } = this.result
+    const ordered = this.metrics.flatMap((metric) => (measurements[metric] ? [[metric, measurements[metric]]] : []))
+    return { ...this.result, measurements: Object.fromEntries(ordered) }
+  }
+}

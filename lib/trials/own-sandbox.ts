@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto"
+import { Failure } from "../result/failure"
+import { Custody } from "../sandbox/custody"
+import { Fleet } from "../sandbox/fleet"
+import { Ledger } from "../sandbox/ledger"
+import type { Provider } from "../sandbox/provider"
+import type { Sandbox } from "../sandbox/sandbox"
+import { leftoverError } from "./conduct"
+
+const STEP_LIMIT_S = 300
+
+/** A fleet for a caller's own work. It rejects if anything is left behind. */
+export async function useFleet<T>(provider: Provider, use: (fleet: Fleet) => Promise<T>): Promise<T> {
+  const runId = randomBytes(8).toString("hex")
+  try {
+    const custody = new Custody(
+      Ledger.begin(runId, provider.name, provider.options, await provider.check()),
+      STEP_LIMIT_S,
+    )
+    const lifetimeS = provider.billed ? 45 * 60 : 7 * 24 * 3600
+    const fleet = new Fleet({ runId, provider, custody, scopes: new Map(), stepLimitS: STEP_LIMIT_S, lifetimeS })
+    const work = async (): Promise<T> => {
+      await provider.prepare?.()
+      return use(fleet)
+    }
+    const value = await work().finally(() => custody.releaseAll())
+    const error = leftoverError(custody.leftovers())
+    if (error) throw new Failure(error)
+    return value
+  } finally {
+    await provider.close?.()
+  }
+}
+
+export function useSandbox<T>(provider: Provider, use: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  return useFleet(provider, async (fleet) => use((await fleet.open([])).sandbox))
+}

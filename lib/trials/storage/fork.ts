@@ -1,0 +1,144 @@
+import { Failure, failed } from "../../result/failure"
+import type { Measurement, OkMeasurement } from "../../result/measurement-schema"
+import { succeeded } from "../../result/statistics"
+import { distinct } from "../../result/warnings"
+import { safeFailure, timed, within } from "../../sandbox/bounded"
+import type { Mount } from "../../sandbox/mount"
+import type { Forking } from "../../sandbox/store"
+import { rotated, type Trial } from "../trial"
+import { trialWarnings } from "../warnings"
+import { withoutSameMachine } from "./cold-read"
+import { attempt, inNewSandbox, type Lane, type MountedLane, roundsOf } from "./lane"
+import { pool } from "./pool"
+
+interface Branch {
+  mount: Mount
+  seconds: number
+  how: string | undefined
+  remove(): Promise<void>
+}
+
+interface ForkRound {
+  parts: Record<"checkpoint" | "branch" | "mount" | "read", number>
+  read: OkMeasurement
+  how: string
+}
+
+/** A branch that is a store of its own is attached to a new sandbox, whose creation is then the mount. */
+async function separateBranch({ fleet }: Trial, { volume }: Lane, fork: Forking, checkpoint: string): Promise<Branch> {
+  const made = await fleet.addStore(volume.store, async (id) => fork.branch?.(volume.id, checkpoint, id))
+  const mount = await fleet.openWith({ volume: made.volume, role: "reader" })
+  const remove = async (): Promise<void> => {
+    await fleet.close(mount.sandbox)
+    await fleet.deleteStore(made.volume)
+  }
+  return { mount, seconds: made.seconds, how: made.made, remove }
+}
+
+async function innerBranch(
+  trial: Trial,
+  lane: MountedLane,
+  fork: Forking,
+  checkpoint: string,
+  branch: string,
+): Promise<Branch> {
+  const { fleet } = trial
+  const { volume, mount: origin } = lane
+  const { sandbox, store, use } = origin
+  const call = (): Promise<[string | undefined, number]> =>
+    timed(async () => fork.branch?.(volume.id, checkpoint, branch))
+  // An abort waits for the call, or the branch could appear after its store has been deleted.
+  const [how, seconds] = await within(sandbox.stepLimitS, `branch ${store.name}`, call)
+  const mount = await fleet.mount(sandbox, volume, {
+    role: "reader",
+    branch,
+    path: store.attach ? use.path : undefined,
+  })
+  const remove = async (): Promise<void> => {
+    await fleet.unmount(mount)
+    await within(sandbox.stepLimitS, "remove the fork", async () => fork.discard?.(volume.id, checkpoint, branch))
+  }
+  return { mount, seconds, how, remove }
+}
+
+async function forkOnce(trial: Trial, lane: MountedLane, run: number, runs: number): Promise<ForkRound> {
+  const { column, mount: origin } = lane
+  const fork = column.store.fork as Forking
+  const [checkpoint, name] = ["cp", "br"].map((kind) => `${kind}-${trial.runId.slice(0, 8)}-${run}`) as [string, string]
+  trial.progress({ phase: `${column.store.name}: forking`, run, runs })
+  const checkpointed = (await fork.checkpoint?.(origin.sandbox, origin.use, checkpoint)) ?? 0
+  trial.signal.throwIfAborted()
+  const branch = await (fork.separate
+    ? separateBranch(trial, lane, fork, checkpoint)
+    : innerBranch(trial, lane, fork, checkpoint, name))
+  const { measurements } = await trial.bench(column, branch.mount, "read", { turn: { run, runs } })
+  await branch.remove()
+  const read = withoutSameMachine(measurements.read as Measurement)
+  if (read.status !== "ok") throw new Failure(read.error, read.status).with("That was in the branch.")
+  const parts = {
+    checkpoint: checkpointed,
+    branch: branch.seconds,
+    mount: branch.mount.seconds,
+    read: read.runs?.[0]?.seconds as number,
+  }
+  return { parts, read, how: branch.how ?? fork.how }
+}
+
+function conclude({ provider }: Trial, rounds: ForkRound[]): OkMeasurement {
+  const [first] = rounds as [ForkRound]
+  const names = Object.keys(first.parts) as (keyof ForkRound["parts"])[]
+  const sums = rounds.map(({ parts }) => names.reduce((sum, name) => sum + parts[name], 0))
+  const measurement = succeeded("fork", sums)
+  const reads = rounds.map(({ read }) => read)
+  const { cache, size_bytes } = pool("read", reads)
+  const warnings = [...measurement.warnings, ...reads.flatMap((read) => read.warnings)]
+  if (provider.oneMachine) warnings.push(trialWarnings.oneMachine("fork"))
+  const parts = Object.fromEntries(names.map((name) => [name, rounds.map((round) => round.parts[name])]))
+  return {
+    ...measurement,
+    parts,
+    how: first.how,
+    cache,
+    size_bytes,
+    sha_ok: true,
+    sandboxes: 1,
+    warnings: distinct(warnings),
+  }
+}
+
+/** Checkpoint, branch, mount the branch and read the file from it: each is timed, and the row is their sum. */
+export async function measureFork(trial: Trial, lanes: Lane[]): Promise<void> {
+  const runs = roundsOf("fork", trial.provider, trial.settings)
+  const due = lanes.filter(({ column }) => column.awaits("fork"))
+  await inNewSandbox(trial, due, "writer", ["fork"], async (mounted) => {
+    const tallies = mounted.map((lane) => ({ lane, rounds: [] as ForkRound[] }))
+    for (let round = 0; round < runs; round++) {
+      for (const { lane, rounds } of rotated(tallies, round).filter(({ lane }) => lane.column.awaits("fork"))) {
+        await attempt(trial, [lane], ["fork"], async () => {
+          if (rounds.push(await forkOnce(trial, lane, round + 1, runs)) === runs)
+            lane.column.record("fork", conclude(trial, rounds))
+        })
+      }
+    }
+  })
+}
+
+/** For a store that has checkpoints and no branches. The figure is a labelled extra, never the fork row. */
+export async function measureCheckpoint(trial: Trial, { column, mount }: MountedLane): Promise<void> {
+  const { fork, name } = column.store
+  if (!trial.settings.only.includes("fork") || !fork?.checkpoint || fork.branch) return
+  const runs = roundsOf("fork", trial.provider, trial.settings)
+  try {
+    const samples: number[] = []
+    for (let run = 1; run <= runs; run++) {
+      trial.progress({ phase: `${name}: checkpoint`, run, runs })
+      const take = async (): Promise<number> =>
+        fork.checkpoint?.(mount.sandbox, mount.use, `cp-${trial.runId.slice(0, 8)}-${run}`) as Promise<number>
+      samples.push(await within(mount.sandbox.stepLimitS, `checkpoint ${name}`, take, trial.signal))
+    }
+    column.extra("checkpoint", { ...succeeded("fork", samples), how: fork.how })
+  } catch (error) {
+    trial.signal.throwIfAborted()
+    column.extra("checkpoint", failed("fork", safeFailure(error)))
+  }
+}

@@ -1,0 +1,67 @@
+import { succeeded } from "../../result/statistics"
+import { safeFailure } from "../../sandbox/bounded"
+import type { Volume } from "../../sandbox/mount"
+import type { Column } from "../column"
+import type { TrialSettings } from "../options"
+import { rotated, type Trial } from "../trial"
+import { trialWarnings } from "../warnings"
+import { because, type Lane, roundsOf } from "./lane"
+
+/** The room that a store needs for these settings, with the npm tree and an inode for each small file. */
+export function roomNeeded({ directory: { size_bytes, creates, jobs } }: TrialSettings): number {
+  return (size_bytes + creates * 20_000) * jobs + 300e6
+}
+
+interface Tally {
+  column: Column
+  volume?: Volume
+  samples: number[]
+  retries: number[]
+  broken?: boolean
+}
+
+async function provisionOnce({ fleet, settings }: Trial, tally: Tally): Promise<void> {
+  const { store } = tally.column
+  const { volume, seconds, retries } = await fleet.createStore(store, roomNeeded(settings))
+  if (tally.volume) await fleet.deleteStore(volume)
+  tally.volume ??= volume
+  if (!tally.column.awaits("provision")) return
+  const opened = store.provisionedWithSandbox ? await fleet.open([]) : null
+  if (opened) await fleet.close(opened.sandbox)
+  tally.samples.push(opened?.seconds ?? seconds)
+  tally.retries.push(opened?.sandbox.connection.retries ?? retries)
+}
+
+/** Makes each store, as often as the provision row asks, and keeps the first of each. */
+export async function provision(trial: Trial): Promise<Lane[]> {
+  const runs = roundsOf("provision", trial.provider, trial.settings)
+  const tallies = trial.columns.map((column): Tally => ({ column, samples: [], retries: [] }))
+  for (let round = 0; round < runs; round++) {
+    for (const tally of rotated(tallies, round)) {
+      const { column, samples, retries } = tally
+      if (tally.broken || (tally.volume && !column.awaits("provision"))) continue
+      trial.progress({
+        phase: `${column.store.name}: provisioning`,
+        run: round + 1,
+        runs: column.awaits("provision") ? runs : 1,
+      })
+      try {
+        await provisionOnce(trial, tally)
+      } catch (error) {
+        trial.signal.throwIfAborted()
+        tally.broken = true
+        column.fail(error, ["provision"])
+        if (!tally.volume) column.fail(because("NO_STORE", "The store could not be created.", safeFailure(error)))
+      }
+      if (samples.length < runs) continue
+      const measurement = succeeded("provision", samples)
+      if (retries.some((count) => count > 0)) {
+        measurement.retries = retries
+        measurement.warnings.push(trialWarnings.retried())
+      }
+      if (column.store.provisionedWithSandbox) measurement.how = "a new sandbox, until its first command answers"
+      column.record("provision", measurement)
+    }
+  }
+  return tallies.flatMap(({ column, volume }) => (volume ? [{ column, volume }] : []))
+}
