@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { readlinkSync } from "node:fs"
+import { readlinkSync, statSync } from "node:fs"
 import { hostname } from "node:os"
 import { hasCode } from "../result/failure"
 import { readKernelFile } from "./kernel-file"
@@ -15,9 +15,15 @@ export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16)
 }
 
+/** gVisor has no boot id, and its sandboxes share host names and pids. Its /proc dates from the sandbox's start. */
+function bootStamp(): string {
+  const startedNs = statSync("/proc", { bigint: true, throwIfNoEntry: false })?.ctimeNs
+  return `${hostname()} ${startedNs ?? ""}`
+}
+
 /** The same for all that shares this running kernel, and so its page cache. */
 export function machineId(): string {
-  return shortHash(readKernelFile("/proc/sys/kernel/random/boot_id") || hostname())
+  return shortHash(readKernelFile("/proc/sys/kernel/random/boot_id") || bootStamp())
 }
 
 function pidSpace(): string {
