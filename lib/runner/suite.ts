@@ -65,7 +65,7 @@ async function work(request: Request, services: Services, folder: WorkFolder, cl
 export async function runSuite(request: Request, services: Services): Promise<void> {
   const { dir, mode, runId, settings } = request
   const { files, report, send } = services
-  if (mode === "watch") files.calls.hurry(settings.timeout_s * 1000)
+  if (mode === "watch") files.calls.hurry(settings.timeout_s * 1000, "--timeout")
   if (request.mustExist && !(await findDirectory(files, dir))) return send({ type: "no-such-directory" })
 
   const folder = new WorkFolder(files, dir, runId, (paths) => send({ type: "owned", paths }))

@@ -6,6 +6,8 @@ export interface Call {
   path: string
   /** By `performance.now()`. */
   since: number
+  /** Why the call was made, where its path does not say. */
+  purpose?: string
 }
 
 const GRACE_MS = 2000
@@ -15,12 +17,13 @@ export class Calls {
   private readonly open = new Set<Call>()
   private engineCall: Call | null = null
   private hurryFrom = Number.POSITIVE_INFINITY
+  private hurriedBy = ""
 
   constructor(private readonly stallMs: number) {}
 
   /** Runs one asynchronous `fs` call. An errno becomes a Failure with this call and path. */
-  async track<T>(syscall: string, path: string, start: () => Promise<T>): Promise<T> {
-    const call = { syscall, path, since: performance.now() }
+  async track<T>(syscall: string, path: string, start: () => Promise<T>, purpose?: string): Promise<T> {
+    const call = { syscall, path, since: performance.now(), purpose }
     this.open.add(call)
     try {
       return await start()
@@ -37,8 +40,9 @@ export class Calls {
     this.engineCall = call
   }
 
-  /** A limit of the user's runs out in `afterMs`: from then on a call gets a short grace, not the stall timeout. */
-  hurry(afterMs: number): void {
+  /** The user's limit `setting` runs out in `afterMs`: from then on a call gets a short grace, not the stall timeout. */
+  hurry(afterMs: number, setting: string): void {
+    this.hurriedBy = setting
     this.hurryFrom = performance.now() + afterMs + GRACE_MS
   }
 
@@ -51,8 +55,13 @@ export class Calls {
     const limit = now > this.hurryFrom ? Math.min(GRACE_MS, this.stallMs) : this.stallMs
     const stuck = [this.engineCall, ...this.open].find((call) => call !== null && now - call.since > limit)
     if (!stuck) return null
-    const { syscall, path, since } = stuck
-    const message = `${syscall} ${path} has not returned for ${formatNumber((now - since) / 1000)} s. The mount is hung: check its client, or raise --stall-timeout if it is only slow.`
+    const { syscall, path, since, purpose } = stuck
+    const setting = limit < this.stallMs ? this.hurriedBy : "--stall-timeout"
+    const message = [
+      `${syscall} ${path} has not returned for ${formatNumber((now - since) / 1000)} s.`,
+      ...(purpose ? [purpose] : []),
+      `The mount is hung: check its client, or raise ${setting} if it is only slow.`,
+    ].join(" ")
     return new Failure({ code: "STALLED", syscall, path, message }, "stalled")
   }
 }

@@ -27,9 +27,10 @@ export async function follow<Output>(
   session: Session,
   task: Task<Output>,
   onStatus?: (status: Status<Output>) => void,
+  cancelWaitMs: number = CANCEL_WAIT_MS,
 ): Promise<Output> {
   const { files, report, settings, signal } = session
-  const watchdog = new Watchdog(session)
+  const watchdog = new Watchdog(session, "the commit command")
   let giveUpAt = Number.POSITIVE_INFINITY
   try {
     for (let wait = 1; ; wait = Math.min(wait * 2, LONGEST_POLL_MS)) {
@@ -40,7 +41,7 @@ export async function follow<Output>(
       report.advance(status.done)
       if (signal.aborted) {
         task.cancel()
-        giveUpAt = Math.min(giveUpAt, performance.now() + CANCEL_WAIT_MS)
+        giveUpAt = Math.min(giveUpAt, performance.now() + cancelWaitMs)
         if (end || performance.now() > giveUpAt) throw signal.reason
       } else if (end) {
         if ("fault" in end) throw faultToFailure(end.fault)

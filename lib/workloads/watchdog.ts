@@ -1,3 +1,4 @@
+import { promises as fs } from "node:fs"
 import { join } from "node:path"
 import type { Session } from "./session"
 
@@ -11,7 +12,10 @@ export class Watchdog {
   private timer: NodeJS.Timeout | undefined
   private pending: Promise<unknown> | null = null
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly subject: string,
+  ) {}
 
   start(): void {
     this.timer ??= setInterval(() => this.ask(), INTERVAL_MS)
@@ -26,8 +30,10 @@ export class Watchdog {
 
   private ask(): void {
     const { files, work, runId } = this.session
-    this.pending ??= files
-      .lstat(join(work.path, `watchdog-${runId}-${Date.now()}`))
+    const path = join(work.path, `watchdog-${runId}-${Date.now()}`)
+    const purpose = `It is a watchdog call, made while ${this.subject} ran, whose own calls cannot be seen.`
+    this.pending ??= files.calls
+      .track("lstat", path, () => fs.lstat(path), purpose)
       .catch(() => undefined)
       .finally(() => {
         this.pending = null

@@ -1,8 +1,9 @@
 import { Failure } from "../../result/failure"
-import { formatBytes } from "../../result/units"
+import { formatBytes, formatCount } from "../../result/units"
 import type { CheckId } from "../probe/checks"
 import { tryOperations } from "../probe/probe"
 import type { Session } from "../session"
+import { EXPECTED_FILES } from "./lockfile"
 import type { Exit } from "./process"
 
 const NEEDED: CheckId[] = ["symlink", "chmod", "rename", "rename_dir", "overwrite"]
@@ -15,7 +16,12 @@ async function missingOperations(session: Session): Promise<string[]> {
 }
 
 /** Says why a timed install failed, trying on the store the operations that npm needs. */
-export async function diagnose(session: Session, exit: Exit, folder: string): Promise<Failure> {
+export async function diagnose(
+  session: Session,
+  exit: Exit,
+  folder: string,
+  unpackError: string | null,
+): Promise<Failure> {
   const after_s = exit.seconds
   if (exit.timedOut) {
     const message = `npm ci did not end within ${session.settings.npm_timeout_s} s. NPM_TIMEOUT_S sets the limit.`
@@ -26,14 +32,23 @@ export async function diagnose(session: Session, exit: Exit, folder: string): Pr
     const message = `npm ci was killed by ${exit.signal}. If that was for memory, the limit here is ${formatBytes(limit)}.`
     return new Failure({ code: "NPM_KILLED", message, after_s, signal: exit.signal, memory_limit_bytes: limit })
   }
-  const said = `npm said: ${exit.complaint.replaceAll(`${folder}/`, "")}`
-  if (/ENOSPC|EDQUOT/.test(exit.complaint)) {
-    const message = `npm ci ran out of space or inodes (ENOSPC) on the target. ${said}`
+  const complaint = [unpackError, exit.complaint].filter(Boolean).join(". ")
+  const said = `npm said: ${complaint.replaceAll(`${folder}/`, "")}`
+  const full = /ENOSPC|EDQUOT/.exec(complaint)?.[0]
+  if (full) {
+    const message = `npm ci ran out of space or inodes (${full}) on the target. ${said}`
+    return new Failure({ code: "NPM_FAILED", path: folder, message, after_s })
+  }
+  // Node's recursive mkdir reports ENOSPC as ENOENT, and npm frees what it made before it exits.
+  const inodes = session.target.free_inodes
+  if (complaint.includes("ENOENT") && inodes !== null && inodes < EXPECTED_FILES) {
+    const message = `npm ci failed, probably for want of inodes (ENOSPC) on the target, which had ${formatCount(inodes)} free for ${formatCount(EXPECTED_FILES)} files. ${said}`
     return new Failure({ code: "NPM_FAILED", path: folder, message, after_s })
   }
   const missing = await missingOperations(session)
   const cause = missing.length > 0 ? `, and this store lacks: ${missing.join(", ")}.` : "."
   const offer = missing.includes("symlink") ? " --no-bin-links times a labelled variant without symlinks." : ""
-  const message = `npm ci failed${cause}${offer} ${said}`
+  const what = exit.ok ? "could not write every file" : "failed"
+  const message = `npm ci ${what}${cause}${offer} ${said}`
   return new Failure({ code: "NPM_FAILED", path: folder, message, after_s, missing_operations: missing })
 }

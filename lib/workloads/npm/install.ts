@@ -12,6 +12,7 @@ import { Watchdog } from "../watchdog"
 import { prepareCache, writeProject } from "./cache"
 import { diagnose } from "./diagnose"
 import { EXPECTED_FILES, timedProject } from "./lockfile"
+import { logArguments, takeUnpackError } from "./log"
 import { type Npm, offlineInstall, runNpm } from "./process"
 import { findNpm } from "./program"
 import { timeRemoval } from "./remove"
@@ -37,18 +38,21 @@ async function setUp(session: Session): Promise<Npm> {
 async function timeInstall(session: Session, npm: Npm, folder: string): Promise<number> {
   const { files, report, settings, signal } = session
   const invocation = offlineInstall(npm, folder, settings.npm_timeout_s)
+  const logs = join(npm.scratch, "logs")
+  invocation.args.push(...logArguments(logs))
   if (settings.no_bin_links) invocation.args.push("--no-bin-links")
-  const watchdog = new Watchdog(session)
+  const watchdog = new Watchdog(session, "npm")
   watchdog.start()
   const exit = await runNpm(session, npm, invocation).finally(() => void watchdog.stop())
   if (exit.timedOut) {
     // The limit holds on a hung mount too: it is not followed by a whole stall timeout.
-    files.calls.hurry(0)
+    files.calls.hurry(0, "NPM_TIMEOUT_S")
     await watchdog.stop()
     await files.lstat(join(folder, "watchdog")).catch(() => undefined)
     files.calls.relax()
   }
-  if (!exit.ok) throw await diagnose(session, exit, folder)
+  const unpackError = await takeUnpackError(files, logs)
+  if (!exit.ok || unpackError) throw await diagnose(session, exit, folder, unpackError)
   const seconds = exit.seconds + (await commit(session))
 
   report.phase({ phase: "counting the files", metric: "npm_ci" })
