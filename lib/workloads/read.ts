@@ -72,6 +72,8 @@ async function run(session: Session): Promise<void> {
 
   for (const [index, lane] of lanes.entries()) {
     const mismatch = await verify(session, wanted[index] as Expectation, lane.bytes)
+    // `sha_ok: false` would accuse the store.
+    if (mismatch?.code === "CONCURRENT_RUN") throw mismatch
     if (mismatch) return report.measured("read", { ...failed("read", mismatch), sha_ok: false })
   }
   const size = (lanes[0] as ReadBack).bytes

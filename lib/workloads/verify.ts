@@ -42,10 +42,10 @@ export async function readDigest({ files }: Session, file: SequentialFile): Prom
   return (await files.readStart(file.digest, 1024)).toString().trim()
 }
 
-/** Runs that say they are at work in the folder. One on another machine may also have been killed. */
-export async function activeRuns({ files, work }: Session): Promise<string[]> {
+/** Other runs that say they are at work in the folder. One on another machine may also have been killed. */
+export async function activeRuns({ files, runId, work }: Session): Promise<string[]> {
   const claims = await listClaims(files, work.path).catch(() => [])
-  return claims.filter((one) => liveness(one) !== "dead").map((one) => one.runId)
+  return claims.filter((one) => one.runId !== runId && liveness(one) !== "dead").map((one) => one.runId)
 }
 
 /** Gives the mismatch, or null. It is a second pass, after the clock has stopped. */

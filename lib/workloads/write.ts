@@ -6,15 +6,15 @@ import { Failure, hasCode } from "../result/failure"
 import type { TransferRun } from "../result/measurement-schema"
 import { STANDARD_SIZE } from "../result/metrics"
 import { warnings } from "../result/warnings"
-import { listClaims } from "../target/claim"
 import { ifExists } from "../target/files"
-import { liveness, machineId } from "../target/identity"
+import { machineId } from "../target/identity"
 import { SEQUENTIAL_NAME } from "../target/names"
 import { commit, follow } from "./follow"
 import { newSeed, writerOf } from "./seed"
 import { concurrentRun, type Note, sequentialFiles } from "./sequential-file"
 import type { Session, Workload } from "./session"
 import { Direct, describeRun, measureRuns } from "./transfer"
+import { activeRuns } from "./verify"
 
 /** Digests go first, so that no reader is ever promised a file that is gone. */
 async function removePrevious({ files, work }: Session, known: string[]): Promise<void> {
@@ -48,9 +48,17 @@ async function otherWriter({ files, runId }: Session, path: string): Promise<str
   return writer === runId ? null : writer
 }
 
-async function rivalRun({ files, work, runId }: Session): Promise<string | null> {
-  const claims = await listClaims(files, work.path)
-  return claims.find((one) => one.runId !== runId && liveness(one) !== "dead")?.runId ?? null
+/** Who else is at `path`: the run whose data is there, or else one that has claimed the folder. */
+async function rivalAt(session: Session, path: string): Promise<string | null> {
+  return (await otherWriter(session, path)) ?? (await activeRuns(session))[0] ?? null
+}
+
+/** The name was free a moment ago, so a file that has it now is another run's, and not ours to remove. */
+async function explainTaken(session: Session, error: Failure): Promise<never> {
+  if (!hasCode(error, "EEXIST")) throw error
+  const path = error.detail.path as string
+  session.work.disown(path)
+  throw concurrentRun(path, await rivalAt(session, path))
 }
 
 /** Some stores return success and keep nothing. Others show the size only a moment after close. */
@@ -64,7 +72,7 @@ async function confirmSize(session: Session, path: string): Promise<void> {
     await sleep(wait)
     signal.throwIfAborted()
   }
-  const rival = (await otherWriter(session, path)) ?? (await rivalRun(session))
+  const rival = await rivalAt(session, path)
   if (rival) {
     work.disown(path)
     throw concurrentRun(path, rival)
@@ -85,12 +93,7 @@ async function writeOnce(session: Session, lanes: Lane[], direct: boolean, run: 
   report.phase({ phase: "writing", metric: "write", run, runs, total: size * jobs, unit: "bytes" })
   const fillAhead = environment.usable_cpus >= 2 * jobs
   const task = engine.start({ kind: "write", lanes, size, direct, commit: settings.commit, fillAhead })
-  const written = await follow(session, task).catch(async (error: Failure) => {
-    if (!hasCode(error, "EEXIST")) throw error
-    const path = error.detail.path as string
-    work.disown(path)
-    throw concurrentRun(path, (await otherWriter(session, path)) ?? (await rivalRun(session)))
-  })
+  const written = await follow(session, task).catch((error: Failure) => explainTaken(session, error))
   for (const path of paths) await confirmSize(session, path)
   return describeRun(written)
 }
@@ -110,9 +113,9 @@ async function publish(session: Session, lanes: Lane[]): Promise<void> {
     report.phase({ phase: "saving the digest", metric: "write" })
     const note: Note = { sha256, size_bytes: settings.size_bytes, run_id: runId, machine: machineId() }
     work.own(file.note)
-    await files.writeNew(file.note, JSON.stringify(note))
+    await files.writeNew(file.note, JSON.stringify(note)).catch((error: Failure) => explainTaken(session, error))
     work.own(file.digest)
-    await files.writeNew(file.digest, sha256)
+    await files.writeNew(file.digest, sha256).catch((error: Failure) => explainTaken(session, error))
   }
   await commit(session)
   for (const path of written.flatMap(Object.values)) work.disown(path)
