@@ -23,7 +23,9 @@ export function parseMountInfo(text: string): Mount[] {
     if (dash < 0) return []
     const [id, parent, , root = "", point = "", own = ""] = fields
     const [type = "", source = "", shared = ""] = fields.slice(dash + 1)
-    const options = [...own.split(","), ...shared.split(",").filter((option) => option !== "rw")]
+    // The mount and its file system each say rw or ro, and either one can forbid writing.
+    const both = [...own.split(","), ...shared.split(",")]
+    const options = both.includes("ro") ? both.filter((option) => option !== "rw") : both
     return [
       {
         id: Number(id),
