@@ -32,7 +32,7 @@ export async function diagnose(
     const message = `npm ci was killed by ${exit.signal}. If that was for memory, the limit here is ${formatBytes(limit)}.`
     return new Failure({ code: "NPM_KILLED", message, after_s, signal: exit.signal, memory_limit_bytes: limit })
   }
-  const complaint = [unpackError, exit.complaint].filter(Boolean).join(". ")
+  const complaint = [unpackError, !exit.ok && exit.complaint].filter(Boolean).join(". ")
   const said = `npm said: ${complaint.replaceAll(`${folder}/`, "")}`
   const full = /ENOSPC|EDQUOT/.exec(complaint)?.[0]
   if (full) {

@@ -6,6 +6,12 @@ import { removeTree } from "../../target/tree"
 
 const LOG_LIMIT = 1 << 24
 
+/**
+ * But for a refused open. One package lists a file twice, and a store without overwrite refuses the second copy. A file
+ * that was never made shows in the count.
+ */
+const UNPACK_ERROR = /TAR_ENTRY_ERROR (?!(?:EPERM|EACCES|EEXIST): [^,]+, open )(.+)/
+
 export function logArguments(folder: string): string[] {
   return [`--logs-dir=${folder}`, "--logs-max=10"]
 }
@@ -15,7 +21,7 @@ export async function takeUnpackError(files: Files, folder: string): Promise<str
   let found: string | null = null
   for (const { name } of (await ifExists(files.list(folder))) ?? []) {
     const log = (await files.readStart(join(folder, name), LOG_LIMIT)).toString()
-    found ??= /TAR_ENTRY_ERROR (.+)/.exec(log)?.[1] ?? null
+    found ??= UNPACK_ERROR.exec(log)?.[1] ?? null
   }
   await removeTree(files, folder)
   return found
