@@ -2,7 +2,7 @@ import type { Warning } from "./measurement-schema"
 import { METRICS, type MetricId } from "./metrics"
 import { formatBytes, formatNumber } from "./units"
 
-/** Every warning of a directory result. Each says what it means and what to do, and has a row in docs/warnings.md. */
+/** Every warning of a directory result. Each says what it means and what to do, and is in docs/reading-results.md. */
 export const warnings = {
   createdDir: (dir: string, mount: string): Warning => ({
     code: "created-dir",
