@@ -76,6 +76,13 @@ const BUNDLE_PATH = fileURLToPath(import.meta.url);
   writeFileSync(join(dist, "standalone.txt"), head + outputFiles[0].text + licencesOf(metafile.inputs))
 }
 
+if (!existsSync(tool("tsc"))) {
+  console.error(
+    'The development dependencies are missing: run "npm ci". npm leaves them out when it installs a git URL with --global: run "npm pack" in a clone, and install that tarball.',
+  )
+  process.exit(1)
+}
+
 dropStalePrebuilds()
 if (!process.argv.includes("--no-addon") && isStale("build/Release/archil_bench.node", ADDON_SOURCES)) buildAddon()
 
