@@ -1,5 +1,13 @@
 // `npm test`: sets the project up, then runs the tests. Arguments go to vitest.
-import { installAndBuild, step, tool } from "./steps.mjs"
+import { join } from "node:path"
+import { installAndBuild, isStale, root, step, tool } from "./steps.mjs"
+
+/** The vendors' SDKs are large, so they are not among the dependencies that `npm start` installs. */
+function installSdks(folder) {
+  if (!isStale(`${folder}/node_modules/.package-lock.json`, [`${folder}/package-lock.json`])) return
+  step("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], { cwd: join(root, folder) })
+}
 
 installAndBuild()
+for (const folder of ["test/vendors", "test/vendors/vercel5"]) installSdks(folder)
 step(tool("vitest"), ["run", ...process.argv.slice(2)], { stdio: "inherit" })
