@@ -1,0 +1,34 @@
+import { StringDecoder } from "node:string_decoder"
+import { Failure } from "../result/failure"
+import { unlessAborted } from "./bounded"
+import type { Exit, ShellOptions } from "./shell"
+
+const KEPT_CHARACTERS = 1 << 20
+
+/** Takes a piece of a command's output. Bytes may end in the middle of a character. */
+export type Hear = (stream: "stdout" | "stderr", piece: string | Uint8Array) => void
+
+/** Makes a `Shell.exec` of an SDK's way to run a command: `run` passes the output on, and gives the exit code. */
+export async function transcribe(
+  { signal, onOutput }: ShellOptions,
+  run: (hear: Hear) => Promise<number>,
+): Promise<Exit> {
+  signal?.throwIfAborted()
+  const output = { stdout: "", stderr: "" }
+  const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() }
+  const hear: Hear = (stream, piece) => {
+    const text = typeof piece === "string" ? piece : decoders[stream].write(Buffer.from(piece))
+    if (text === "" || signal?.aborted) return
+    output[stream] += text
+    if (output[stream].length > 2 * KEPT_CHARACTERS) output[stream] = output[stream].slice(-KEPT_CHARACTERS)
+    onOutput?.(text, stream)
+  }
+  const code = await unlessAborted(signal, run(hear))
+  return { code, ...output }
+}
+
+/** For a command whose output broke off before its exit code came. */
+export function brokenOff(vendor: string): Failure {
+  const message = `The connection to the sandbox at ${vendor} ended before the command did.`
+  return new Failure({ code: "SANDBOX_LOST", message })
+}
