@@ -8,6 +8,7 @@ import type { Store } from "./sandbox/store"
 import type { Adapters } from "./sandbox/teardown"
 import { createStore, defaultStore } from "./stores/table"
 import { conduct, setUp } from "./trials/conduct"
+import { load as loadTrial } from "./trials/load/load"
 import type { TrialOptions } from "./trials/options"
 import { useSandbox } from "./trials/own-sandbox"
 import { storage } from "./trials/storage/storage"
@@ -46,6 +47,11 @@ async function trial(kind: TrialKind, chosen: string | Provider, all: SandboxOpt
 /** Every row of the method, on each store. An abort rejects once all that was created has been removed. */
 export function run(provider: string | Provider = "local", options: SandboxOptions = {}): Promise<SandboxResult> {
   return trial(storage, provider, options)
+}
+
+/** Many sandboxes on each store at once, for each count in `sandboxes`. */
+export function load(provider: string | Provider = "local", options: SandboxOptions = {}): Promise<SandboxResult> {
+  return trial(loadTrial, provider, options)
 }
 
 /** Gives `use` a new sandbox, under the ledger, and deletes it afterwards. */

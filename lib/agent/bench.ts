@@ -8,6 +8,7 @@ export interface BenchInput {
   dir: string
   mode: Mode
   name?: string
+  barrier?: string
   options: RawOptions
 }
 

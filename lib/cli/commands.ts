@@ -23,6 +23,17 @@ Examples:
     load: trial(() => (require("../trials/storage/storage") as typeof import("../trials/storage/storage")).storage),
   },
   {
+    name: "load",
+    usage: "[provider]",
+    summary: "many sandboxes on one store at once",
+    flags: [...SANDBOX_FLAGS, "sandboxes", "concurrency", "yes", ...MEASURING_FLAGS],
+    help: `${PROVIDERS}
+
+Example:
+  archil-bench load podman --sandboxes 1,2,4,8 --size 256MiB`,
+    load: trial(() => (require("../trials/load/load") as typeof import("../trials/load/load")).load),
+  },
+  {
     name: "teardown",
     usage: "",
     summary: "delete sandboxes and stores that a killed run left behind",

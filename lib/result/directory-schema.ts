@@ -112,6 +112,8 @@ export const DirectoryResultSchema = v.object({
   target: TargetSchema,
   harness: v.nullable(HarnessSchema),
   measurements: MeasurementsSchema,
+  /** Inside `load`: when the timed loop ended, by this machine's clock. */
+  timed_until_ms: v.optional(v.number()),
   capabilities: v.optional(v.record(v.string(), CapabilitySchema)),
   removed: v.optional(v.array(v.string())),
   kept: v.optional(v.array(v.string())),

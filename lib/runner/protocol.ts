@@ -18,6 +18,8 @@ export interface Request {
   dir: string
   /** The user typed a bare word, which is a typo unless that directory exists. */
   mustExist: boolean
+  /** For `load`: a file that will hold the time at which the timed loop may start. */
+  barrier?: string
   runId: string
   engine: EngineChoice
   settings: Session["settings"]

@@ -4,6 +4,7 @@ import { WorkFolder } from "../target/work-folder"
 import type { Reporter, Session, Workload } from "../workloads/session"
 import { checkSpace, explainSpace } from "../workloads/space"
 import { workloadsFor } from "../workloads/table"
+import { behindBarrier } from "./barrier"
 import { Claims } from "./claims"
 import type { Event, Request } from "./protocol"
 import { findDirectory, loadEngine, measureHarness, openTarget } from "./set-up"
@@ -42,7 +43,8 @@ async function runWorkload(session: Session, workload: Workload): Promise<void> 
 
 async function work(request: Request, services: Services, folder: WorkFolder, claims: Claims): Promise<void> {
   const { mode, settings } = request
-  const engine = loadEngine(request, services.report)
+  const loaded = loadEngine(request, services.report)
+  const engine = request.barrier ? behindBarrier(loaded, request.barrier, services.report) : loaded
   const writes = mode === "mark" || mode === "probe" || settings.only.some((id) => id !== "read" && id !== "visibility")
   const target = await openTarget(request, services, writes)
   const session: Session = { ...request, ...services, engine, target, work: folder }

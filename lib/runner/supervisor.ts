@@ -18,6 +18,7 @@ export interface Assignment {
   options: RawOptions
   /** What to say if `dir` is not an existing directory, where that is bad usage. */
   ifMissing?: string
+  barrier?: Request["barrier"]
   /** Ends the run without waiting for clean-up. */
   abandon?: AbortSignal
 }
@@ -153,6 +154,7 @@ export async function supervise(assignment: Assignment): Promise<Supervised> {
     ...readOptions(mode, options, name),
     mode,
     dir: resolve(dir),
+    barrier: assignment.barrier,
     mustExist: assignment.ifMissing !== undefined,
     runId: randomBytes(8).toString("hex"),
     environment: readEnvironment(),

@@ -19,6 +19,8 @@ export interface BenchOptions {
   name?: string
   /** A folder under the mount's `dir` to work in. */
   folder?: string
+  /** A file in the sandbox that will hold the time at which the timed loop may start. */
+  barrier?: string
   signal?: AbortSignal
   onEvent?(event: BenchEvent): void
 }
@@ -79,12 +81,13 @@ export class Mount {
   }
 
   /** Runs one mode of the benchmark here, inside the sandbox. */
-  async bench(mode: Mode, { options, name, folder, signal, onEvent }: BenchOptions): Promise<DirectoryResult> {
+  async bench(mode: Mode, { options, name, folder, barrier, signal, onEvent }: BenchOptions): Promise<DirectoryResult> {
     const writes = mode === "write" || mode === "mark"
     const input = {
       dir: folder ? `${this.dir}/${folder}` : this.dir,
       mode,
       name,
+      barrier,
       options: { ...options, commit: writes ? this.commit(options.commit) : undefined },
     }
     const result = await this.sandbox.ask("bench", input, { ...this.variables, signal, onEvent })

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto"
+import { setMaxListeners } from "node:events"
 import { Failure, isFinding, UsageError } from "../result/failure"
 import type { ErrorDetail, Warning } from "../result/measurement-schema"
 import { METHOD, SCHEMA } from "../result/metrics"
@@ -61,6 +62,7 @@ async function checkAll({ provider, stores }: Setup): Promise<{ scope: string; s
 export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptions): Promise<SandboxResult> {
   const { provider, stores, settings } = setup
   const stop = new AbortController()
+  setMaxListeners(0, stop.signal, ...(options.abandon ? [options.abandon] : []))
   const interrupt = (): void =>
     stop.abort(new Failure({ code: "INTERRUPTED", message: "The run was interrupted." }, "interrupted"))
   const callBack = (call: () => void): void => {

@@ -20,7 +20,10 @@ export interface Progress {
 
 /** The parts of a result that are no measurement. */
 export type Facts = Partial<
-  Pick<DirectoryResult, "engine" | "target" | "harness" | "capabilities" | "removed" | "kept" | "written_at_ms">
+  Pick<
+    DirectoryResult,
+    "engine" | "target" | "harness" | "capabilities" | "removed" | "kept" | "written_at_ms" | "timed_until_ms"
+  >
 > & { npm?: string | null; settings?: Partial<Settings> }
 
 export interface Reporter {

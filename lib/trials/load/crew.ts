@@ -1,0 +1,49 @@
+import type { Failure } from "../../result/failure"
+import { safeFailure, timed } from "../../sandbox/bounded"
+import { measureOffset } from "../../sandbox/clock-offset"
+import { inParallel } from "../../sandbox/in-parallel"
+import type { Mount, Volume } from "../../sandbox/mount"
+import type { Role } from "../../sandbox/store"
+import type { Trial } from "../trial"
+
+/** One of the sandboxes that load a store together. */
+export interface Member {
+  mount: Mount
+  /** Its clock less the controller's, or 0 where that is within its uncertainty. */
+  offsetMs: number
+  /** About how long one command takes to reach it and return. */
+  tripMs: number
+}
+
+const CLOCK_TRIPS = 3
+
+export function blame(index: number, count: number, error: unknown): Failure {
+  const failure = safeFailure(error)
+  return failure.with(`That was sandbox ${index + 1} of ${count}.`)
+}
+
+export async function dismiss({ fleet, settings }: Trial, mounts: Mount[]): Promise<void> {
+  await inParallel(mounts, settings.concurrency, ({ sandbox }) => fleet.close(sandbox))
+}
+
+/** One sandbox for each volume, a few at a time. If one cannot be had, the others are deleted again. */
+export async function assemble(trial: Trial, volumes: Volume[], role: Role): Promise<Member[]> {
+  const { fleet, settings, signal } = trial
+  const opened: Mount[] = []
+  const join = async (volume: Volume): Promise<Member> => {
+    const mount = await fleet.openWith({ volume, role })
+    const progress = { phase: `${volume.store.name}: starting ${volumes.length} sandboxes`, run: 1, runs: 1 }
+    if (opened.push(mount) === 1) trial.progress(progress)
+    const [{ offset, uncertainty }, seconds] = await timed(() => measureOffset(mount.sandbox, signal, CLOCK_TRIPS))
+    return { mount, offsetMs: Math.abs(offset) > uncertainty ? offset : 0, tripMs: (seconds * 1000) / CLOCK_TRIPS }
+  }
+  try {
+    return await inParallel(volumes, settings.concurrency, (volume, index) =>
+      join(volume).catch((error: unknown) => Promise.reject(blame(index, volumes.length, error))),
+    )
+  } catch (error) {
+    signal.throwIfAborted()
+    await dismiss(trial, opened)
+    throw error
+  }
+}

@@ -1,0 +1,118 @@
+import { Failure } from "../../result/failure"
+import type { LoadStep } from "../../result/trial-schemas/load"
+import { safeFailure, within } from "../../sandbox/bounded"
+import { inParallel } from "../../sandbox/in-parallel"
+import type { Volume } from "../../sandbox/mount"
+import { sh } from "../../sandbox/shell"
+import type { Column } from "../column"
+import { roomNeeded } from "../storage/provision"
+import type { Trial } from "../trial"
+import { assemble, blame, dismiss, type Member } from "./crew"
+import { LOAD_METRICS, type LoadMetric, rowOf } from "./curve"
+import { together } from "./together"
+
+/** A sandbox has no neighbour's file to read when it is alone or has its store to itself, so new ones read. */
+export function readsInNewSandboxes({ store: { sharing } }: Pick<Column, "store">, count: number): boolean {
+  return sharing !== "private" && (sharing !== "shared" || count === 1)
+}
+
+/** One count of sandboxes on one store. */
+export class Step {
+  private volumes: Volume[] = []
+  private crew: Member[] = []
+  private readonly rows: LoadStep["rows"] = {}
+  private readonly metrics: LoadMetric[]
+
+  constructor(
+    private readonly trial: Trial,
+    private readonly column: Column,
+    private readonly count: number,
+    private readonly earlier: LoadStep[],
+  ) {
+    this.metrics = LOAD_METRICS.filter((metric) => trial.settings.only.includes(metric))
+  }
+
+  /** A failure fails the rows that are still open, and leaves the next count to try afresh. */
+  async run(): Promise<LoadStep> {
+    const { trial, metrics, rows } = this
+    try {
+      await this.start()
+      for (const metric of metrics) await this.measure(metric)
+    } catch (error) {
+      trial.signal.throwIfAborted()
+      trial.fault(error)
+      for (const metric of metrics) rows[metric] ??= { status: "failed", error: safeFailure(error).detail }
+    }
+    await this.dismissCrew()
+    await inParallel([...new Set(this.volumes)], trial.settings.concurrency, (volume) =>
+      trial.fleet.deleteStore(volume),
+    )
+    return { sandboxes: this.count, rows }
+  }
+
+  private async start(): Promise<void> {
+    const { trial, count } = this
+    const { store } = this.column
+    const shared = store.sharing === "shared"
+    const room = roomNeeded(trial.settings) * (shared ? count : 1)
+    await inParallel(Array.from({ length: shared ? 1 : count }), trial.settings.concurrency, async () => {
+      this.volumes.push((await trial.fleet.createStore(store, room)).volume)
+    })
+    if (shared) this.volumes = Array.from({ length: count }, () => this.volumes[0] as Volume)
+    this.crew = await assemble(trial, this.volumes, shared ? "peer" : "writer")
+  }
+
+  private async measure(metric: LoadMetric): Promise<void> {
+    const { trial, column, count } = this
+    const own = (index: number): string => `load-${index + 1}`
+    const folderOf = metric === "read" ? await this.prepareReaders(own) : own
+    trial.progress({ phase: `${column.store.name}: ${metric} in ${count} at once`, run: 1, runs: 1 })
+    this.rows[metric] = rowOf(metric, await together(trial, column, this.crew, metric, folderOf), this.earlier)
+  }
+
+  /** Gives each reader's folder, once the file there is whole and in its sight. */
+  private async prepareReaders(own: (index: number) => string): Promise<(index: number) => string> {
+    const { trial, column, count } = this
+    if (!this.metrics.includes("write")) {
+      await this.each(async ({ mount }, index) => {
+        const { error } = await trial.bench(column, mount, "write", {
+          options: { only: ["write"], runs: 1 },
+          folder: own(index),
+        })
+        if (error) throw new Failure(error)
+      })
+    }
+    if (readsInNewSandboxes(column, count)) {
+      await this.dismissCrew()
+      this.crew = await assemble(trial, this.volumes, "reader")
+    }
+    if (column.store.sharing !== "shared") return own
+    const neighbour = (index: number): string => own((index + 1) % count)
+    const { timeout_s } = trial.settings.directory
+    await this.each(async ({ mount: { sandbox, store, use, dir } }, index) => {
+      await within(
+        sandbox.stepLimitS,
+        `refresh ${store.name}`,
+        async () => store.refresh?.run(sandbox, use),
+        trial.signal,
+      )
+      const script = sh`tries=${Math.ceil(timeout_s * 5)}
+until [ -s ${`${dir}/${neighbour(index)}/archil-bench/seq.sha256`} ]; do
+  [ "$((tries -= 1))" -ge 0 ] || { echo "It did not appear within --timeout." >&2; exit 1; }; sleep 0.2
+done`
+      await sandbox.must("see the neighbour's file", script, { signal: trial.signal })
+    })
+    return neighbour
+  }
+
+  private async each(work: (member: Member, index: number) => Promise<void>): Promise<void> {
+    await inParallel(this.crew, this.count, (member, index) =>
+      work(member, index).catch((error: unknown) => Promise.reject(blame(index, this.count, error))),
+    )
+  }
+
+  private dismissCrew(): Promise<void> {
+    const mounts = this.crew.splice(0).map(({ mount }) => mount)
+    return dismiss(this.trial, mounts)
+  }
+}
