@@ -1,0 +1,100 @@
+// The timed loops beside a bare C loop, fio and, with --reference, Archil's script.
+import { mkdirSync } from "node:fs"
+import { join } from "node:path"
+import { formatNumber } from "../dist/result/units.js"
+import { root } from "../scripts/steps.mjs"
+import { cache, fio, GIB, inFolder, interleave, median, output, tool } from "./tool.mjs"
+
+const CREATES = 1000
+const bare = join(cache, "bare")
+
+function evict(file) {
+  return output(["dd", `if=${file}`, "iflag=nocache", "count=0", "status=none"])
+}
+
+/** Each gives create p50 in ms, and write and read in MB/s, from an empty folder. */
+function contestants(prefix, reference, temporary) {
+  const json = async (argv, options) => JSON.parse(await output([...prefix, ...argv.map(String)], options))
+  const ours = (engine) => async (dir) => {
+    const flags = ["--engine", engine, "--runs", 1, "--creates", CREATES, "--only", "create,write"]
+    const { create, write } = (await tool([dir, ...flags], { prefix })).measurements
+    const { read } = (await tool([dir, "read", "--engine", engine], { prefix })).measurements
+    return { create: create.median, write: write.median, read: read.median }
+  }
+  const all = {
+    bare: async (dir) => {
+      const file = join(dir, "file")
+      mkdirSync(join(dir, "small"))
+      const create = (await json([bare, "create", join(dir, "small"), CREATES])).p50_ms
+      const write = (await json([bare, "write", file, GIB])).mb_s
+      await evict(file)
+      return { create, write, read: (await json([bare, "read", file])).mb_s }
+    },
+    native: ours("native"),
+    fio: async (dir) => {
+      const args = { prefix, flags: [`--filename=${join(dir, "file").replaceAll(":", "\\:")}`, "--size=1G"] }
+      return { write: await fio("write", args), read: await fio("read", args) }
+    },
+  }
+  if (prefix.length > 0) return all
+  all.js = ours("js")
+  if (!reference) return all
+  all.reference = async (dir) => {
+    // The script cannot leave npm out, but it gives up on it at once with this limit.
+    const env = {
+      ...process.env,
+      TMPDIR: temporary,
+      NPM_TIMEOUT_S: "0.001",
+      npm_config_omit_lockfile_registry_resolved: "false",
+    }
+    const written = await json([process.execPath, reference, dir, "--runs", 1, "--creates", CREATES], { env })
+    await evict(join(dir, "archil-bench", "seq.bin"))
+    const { read_1gib_mb_s: read } = await json([process.execPath, reference, dir, "read"], { env })
+    return { create: written.create_4k_fsync_ms.p50, write: written.write_1gib_fsync_mb_s.median, read }
+  }
+  return all
+}
+
+const TARGETS = {
+  tmpfs: {
+    create: ["at most 1.10 × bare", ({ native }) => native <= 1.1],
+    write: ["at least 0.95 × bare, ahead of fio", ({ native, fio }) => native >= 0.95 && native > fio],
+    read: ["at least 0.95 × bare and 0.95 × fio", ({ native, fio }) => native >= 0.95 && native >= 0.95 * fio],
+  },
+  "tmpfs, one CPU": {
+    write: ["at least 0.85 × bare, ahead of fio", ({ native, fio }) => native >= 0.85 && native > fio],
+  },
+}
+
+function rowsOf(place, values) {
+  return ["create", "write", "read"].map((metric) => {
+    const medians = Object.entries(values).flatMap(([name, runs]) =>
+      runs[0][metric] === undefined ? [] : [[name, median(runs.map((run) => run[metric]))]],
+    )
+    const [[, floor], ...others] = medians
+    const ratios = others.map(([name, value]) => [name, value / floor])
+    const [target, meets] = TARGETS[place]?.[metric] ?? []
+    const absolute = metric === "create" ? `${formatNumber(floor * 1000)} µs` : `${formatNumber(floor)} MB/s`
+    const figure = `bare ${absolute}; ${ratios.map(([name, ratio]) => `${name} ${ratio.toFixed(2)} ×`).join(", ")}`
+    return { what: `${metric}, ${place}`, figure, target, met: meets?.(Object.fromEntries(ratios)) }
+  })
+}
+
+export async function measure({ reference, rounds }) {
+  mkdirSync(cache, { recursive: true })
+  await output(["cc", "-O2", "-o", bare, join(root, "bench", "bare.c")])
+  const places = [
+    ["tmpfs", "/dev/shm", [], rounds],
+    ["tmpfs, one CPU", "/dev/shm", ["taskset", "-c", "0"], rounds],
+    ["disk", cache, [], Math.ceil(rounds / 3)],
+  ]
+  return inFolder(cache, async (temporary) => {
+    const rows = []
+    for (const [place, parent, prefix, count] of places) {
+      const entries = Object.entries(contestants(prefix, reference, temporary))
+      const inFreshFolder = Object.fromEntries(entries.map(([name, run]) => [name, () => inFolder(parent, run)]))
+      rows.push(...rowsOf(place, await interleave(inFreshFolder, count)))
+    }
+    return rows
+  })
+}
