@@ -51,7 +51,7 @@ Checked CheckFlock(Lane& lane, File& file) {
   File second(lane, lane.Path(), O_RDWR);
   const int64_t result = lane.Try(Call::kFlock, [&] { return lock(second); });
   if (result < 0 && result != -EWOULDBLOCK) lane.Fail(Call::kFlock, result);
-  second.Close();
+  // Its close is not judged: a store with one writer a file refuses that, which says nothing of locks.
   return Verdict(result < 0, "a second exclusive lock was granted");
 }
 

@@ -19,7 +19,7 @@ script("prebuild.mjs", ["--all"])
 // Without scripts, as `prepack` would put this machine's prebuild in place of the full set.
 step("npm", ["pack", "--ignore-scripts", "--loglevel=error", `--pack-destination=${out}`])
 step(tool("publint"), ["run", tarball, "--strict"])
-step(tool("attw"), [tarball, "--profile=node16"])
+step(tool("attw"), [tarball])
 
 // The checks and the bundle take their files from the tarball, so they hold for what is published.
 step("tar", ["-xzf", tarball, "-C", out])

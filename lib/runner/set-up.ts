@@ -1,4 +1,5 @@
 import { basename, dirname, join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import type { Engine } from "../engine/engine"
 import { selectEngine } from "../engine/select"
 import type { Harness, Target } from "../result/directory-schema"
@@ -10,12 +11,16 @@ import { type Files, ifExists } from "../target/files"
 import { makeFolders } from "../target/work-folder"
 import { commit } from "../workloads/follow"
 import { npmBesideNode } from "../workloads/npm/program"
-import type { Reporter, Session } from "../workloads/session"
+import type { Session } from "../workloads/session"
 import type { Request } from "./protocol"
 
-export function loadEngine({ engine: choice, dir }: Request, report: Reporter): Engine {
+type Tools = Pick<Session, "files" | "report">
+
+export async function loadEngine({ engine: choice, dir }: Request, { files, report }: Tools): Promise<Engine> {
+  // On a hung mount the engine still loads, so that the result can name it.
+  const avoid = await Promise.race([files.realpath(dir).catch(() => dir), sleep(250, dir)])
   try {
-    const { engine, fallbackReason } = selectEngine(choice, dir)
+    const { engine, fallbackReason } = selectEngine(choice, avoid)
     report.facts({ engine: engine.name })
     const reason = fallbackReason === null ? "it was asked for" : `the addon did not load (${fallbackReason})`
     if (engine.name === "js") report.warn(warnings.jsEngine(reason))
@@ -45,7 +50,7 @@ async function resolve(files: Files, path: string): Promise<{ real: string; exis
 
 export async function openTarget(
   { dir, environment }: Request,
-  { files, report }: Pick<Session, "files" | "report">,
+  { files, report }: Tools,
   create: boolean,
 ): Promise<Target> {
   report.facts({ npm: (await npmBesideNode(files))?.version ?? null })

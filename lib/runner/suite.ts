@@ -43,7 +43,7 @@ async function runWorkload(session: Session, workload: Workload): Promise<void> 
 
 async function work(request: Request, services: Services, folder: WorkFolder, claims: Claims): Promise<void> {
   const { mode, settings } = request
-  const loaded = loadEngine(request, services.report)
+  const loaded = await loadEngine(request, services)
   const engine = request.barrier ? behindBarrier(loaded, request.barrier, services.report) : loaded
   const writes = mode === "mark" || mode === "probe" || settings.only.some((id) => id !== "read" && id !== "visibility")
   const target = await openTarget(request, services, writes)

@@ -103,14 +103,14 @@ for (const { name, needs = name, mount, type, cache = "evicted", lacks = [], var
     })
 
     it.each(["native", "js"])("a further run with --direct and the %s engine says what took effect", async (engine) => {
-      // The portable engine writes a last part of a block through a second descriptor, which object stores refuse.
-      const size = engine === "js" ? "3MiB" : String(SIZE)
-      const flags = ["--only=create,write,read", "--runs=1", "--direct", "--size", size, "--engine", engine]
+      const flags = ["--only=create,write,read", "--runs=1", "--direct", "--size", String(SIZE), "--engine", engine]
       const result = await succeed(...WRITE, ...flags)
       const { write, read } = result.measurements
       expect(result).toMatchObject({ engine, sha_ok: true })
       for (const one of [write, read]) expect(codes(one).includes("direct-unsupported")).toBe(!one.direct)
-      if (!varies.includes("direct")) expect(result.settings.direct).toBe(!lacks.includes("direct"))
+      // The portable engine writes a last part of a block through a second descriptor, which some stores refuse.
+      if (!varies.includes("direct") && (engine === "native" || !lacks.includes("random_write")))
+        expect(result.settings.direct).toBe(!lacks.includes("direct"))
       expect(left(dir)).toEqual(SEQUENTIAL_FILES)
     })
 

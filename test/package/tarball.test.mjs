@@ -90,7 +90,7 @@ describe("npm pack", () => {
   test("passes publint and attw", async () => {
     const tool = (name) => join(root, "node_modules", ".bin", name)
     expect(await succeed([tool("publint"), "run", tarball, "--strict"])).not.toMatch(/Warnings|Errors/)
-    expect(await succeed([tool("attw"), tarball, "--profile=node16"])).toContain("node16 (from ESM)")
+    expect(await succeed([tool("attw"), tarball])).toContain("node16 (from ESM)")
   })
 
   test("a build removes a prebuild that is older than its sources", async () => {

@@ -45,14 +45,14 @@ export class File {
   }
 
   sync(): void {
-    for (const fd of this.descriptors) this.lane.call("fsync", () => fsyncSync(fd))
+    for (const fd of this.descriptors) this.on(fd, () => this.lane.call("fsync", () => fsyncSync(fd)))
   }
 
   /** A close is never repeated: even after EINTR the descriptor is gone. */
   close(): void {
     while (this.descriptors.length > 0) {
       const fd = this.descriptors.pop() as number
-      this.lane.callOnce("close", () => closeSync(fd))
+      this.on(fd, () => this.lane.callOnce("close", () => closeSync(fd)))
     }
   }
 
@@ -78,8 +78,7 @@ export class File {
     if (this.direct && this.aligned && size >= DIRECT_ALIGNMENT) {
       length -= size % DIRECT_ALIGNMENT
     } else if (this.direct) {
-      this.buffered ??= this.open(this.flags & ~(constants.O_CREAT | constants.O_EXCL))
-      fd = this.buffered
+      fd = this.second()
       length = Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT))
     }
     const position = this.direct ? this.position : null
@@ -90,14 +89,33 @@ export class File {
       this.position += moved
       return moved
     } catch (error) {
-      throw this.explain(error)
+      throw this.explain(error, fd !== this.fd)
     }
   }
 
-  private explain(error: unknown): unknown {
-    if (!this.direct || this.position > 0 || !(error instanceof FaultError)) return error
+  private on(fd: number, call: () => void): void {
+    try {
+      call()
+    } catch (error) {
+      throw fd === this.buffered ? this.explain(error, true) : error
+    }
+  }
+
+  private second(): number {
+    try {
+      this.buffered ??= this.open(this.flags & ~(constants.O_CREAT | constants.O_EXCL))
+      return this.buffered
+    } catch (error) {
+      throw this.explain(error, true)
+    }
+  }
+
+  /** A store that writes a file as one stream refuses the second descriptor, and so rules out a direct transfer. */
+  private explain(error: unknown, onSecond = false): unknown {
+    if (!this.direct || (this.position > 0 && !onSecond) || !(error instanceof FaultError)) return error
     const { fault } = error
-    if (!["EINVAL", "ENOTSUP", "EOPNOTSUPP"].includes(fault.code)) return error
+    if (!["EINVAL", "ENOTSUP", "EOPNOTSUPP", ...(onSecond ? ["EPERM", "ESPIPE"] : [])].includes(fault.code))
+      return error
     return new FaultError({ ...fault, code: "DIRECT_REFUSED", detail: fault.code })
   }
 }
