@@ -8,15 +8,24 @@ import type { Store } from "./sandbox/store"
 import type { Adapters } from "./sandbox/teardown"
 import { createStore, defaultStore } from "./stores/table"
 import { conduct, setUp } from "./trials/conduct"
+
+import { durability as durabilityTrial } from "./trials/durability/durability"
+
 import { load as loadTrial } from "./trials/load/load"
+
 import type { TrialOptions } from "./trials/options"
 import { useSandbox } from "./trials/own-sandbox"
+import { persistence as persistenceTrial } from "./trials/persistence/persistence"
 import { storage } from "./trials/storage/storage"
 import { conductTeardown } from "./trials/teardown"
+import { transfer as transferTrial } from "./trials/transfer/transfer"
 import type { TrialKind } from "./trials/trial"
 
 export { createProvider, PROVIDER_NAMES } from "./providers/table"
 export type { Leftover, SandboxResult, StoreResult } from "./result/sandbox-schema"
+export type { Channel } from "./sandbox/files/channel"
+export type { Transferred } from "./sandbox/files/crew"
+export type { SandboxFiles, TransferOptions, UploadOptions } from "./sandbox/files/files"
 export { connectionOver, type Launcher } from "./sandbox/program"
 export type { Attachment, Connection, Provider, ProviderOptions, SandboxSpec } from "./sandbox/provider"
 export { type ExecOptions, Sandbox } from "./sandbox/sandbox"
@@ -47,6 +56,27 @@ async function trial(kind: TrialKind, chosen: string | Provider, all: SandboxOpt
 /** Every row of the method, on each store. An abort rejects once all that was created has been removed. */
 export function run(provider: string | Provider = "local", options: SandboxOptions = {}): Promise<SandboxResult> {
   return trial(storage, provider, options)
+}
+
+/** Cuts a writer in mid-stream, and gives each store a verdict on its fsynced records. */
+export function durability(
+  provider: string | Provider = "local",
+  options: SandboxOptions = {},
+): Promise<SandboxResult> {
+  return trial(durabilityTrial, provider, options)
+}
+
+/** Observes what survives a restart, removal and a saved template. */
+export function persistence(
+  provider: string | Provider = "local",
+  options: SandboxOptions = {},
+): Promise<SandboxResult> {
+  return trial(persistenceTrial, provider, options)
+}
+
+/** Times uploads and downloads between this machine and a sandbox. */
+export function transfer(provider: string | Provider = "local", options: SandboxOptions = {}): Promise<SandboxResult> {
+  return trial(transferTrial, provider, options)
 }
 
 /** Many sandboxes on each store at once, for each count in `sandboxes`. */

@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   ...CHAIN,
   cli: [...CHAIN.cli, "report", "bundle", "agent", "providers", "stores"],
   target: [],
+  trials: [...CHAIN.trials, "agent"],
   sandbox: [...CHAIN.sandbox, "agent", "bundle"],
   agent: ["runner", "target"],
   bundle: ["engine"],

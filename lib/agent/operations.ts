@@ -1,17 +1,25 @@
 import { bench } from "./bench"
+import { checkRecords } from "./check-records"
 import { clock } from "./clock"
+import { fileRequest } from "./files/staged"
 import { inspectMount, removeFolder } from "./mount"
 import { settle } from "./settle"
+import { survey } from "./survey"
 import { timeScript } from "./time-script"
+import { writeRecords } from "./write-records"
 
 /** All that a controller can ask of the agent. Each takes JSON and gives JSON. */
 export const OPERATIONS = {
   bench,
+  checkRecords,
   clock,
+  fileRequest,
   inspectMount,
   removeFolder,
   settle,
+  survey,
   timeScript,
+  writeRecords,
 }
 
 export type Operations = typeof OPERATIONS

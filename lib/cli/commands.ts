@@ -13,7 +13,7 @@ export const COMMANDS: Command[] = [
     name: "run",
     usage: "[provider]",
     summary: "every row of the method, on each --store, in sandboxes",
-    flags: [...SANDBOX_FLAGS, "rounds", "spread", "settle", ...MEASURING_FLAGS],
+    flags: [...SANDBOX_FLAGS, "rounds", "spread", "settle", "durability", "records", "lookAgain", ...MEASURING_FLAGS],
     help: `${PROVIDERS}
 
 Examples:
@@ -21,6 +21,51 @@ Examples:
   archil-bench run --store dir:/mnt/data --store sshfs.json --out result.json
   archil-bench run podman --image node:22 --cpus 2 --memory 4GiB`,
     load: trial(() => (require("../trials/storage/storage") as typeof import("../trials/storage/storage")).storage),
+  },
+  {
+    name: "durability",
+    usage: "[provider]",
+    summary: "do fsynced writes survive an abrupt stop?",
+    flags: [...SANDBOX_FLAGS, "records", "lookAgain", "commit", "timeout", "stallTimeout", "quiet"],
+    help: `${PROVIDERS}
+A store that has not reached --records after --timeout is cut then. Any verdict exits 0.
+
+Examples:
+  archil-bench durability --store loop:ext4 --store rclone.json
+  archil-bench durability podman`,
+    load: trial(
+      () => (require("../trials/durability/durability") as typeof import("../trials/durability/durability")).durability,
+    ),
+  },
+  {
+    name: "persistence",
+    usage: "[provider]",
+    summary: "what survives stop, removal and a template?",
+    flags: [...SANDBOX_FLAGS, "lookAgain", "commit", "stallTimeout", "quiet"],
+    help: `${PROVIDERS}
+A dir: store is the host workspace, and any other store is the volume.
+
+Example:
+  archil-bench persistence podman --image node:22 --cpus 2 --memory 2GiB`,
+    load: trial(
+      () =>
+        (require("../trials/persistence/persistence") as typeof import("../trials/persistence/persistence"))
+          .persistence,
+    ),
+  },
+  {
+    name: "transfer",
+    usage: "[provider]",
+    summary: "upload and download speed",
+    flags: [...SANDBOX_FLAGS, "streams", "size", "runs", "rounds", "only", "commit", "stallTimeout", "strict", "quiet"],
+    help: `${PROVIDERS}
+Here --size is at most 5GB, --runs repeats each large transfer, and --rounds counts the small files (default 20).
+
+Example:
+  archil-bench transfer ssh --host build1 --size 256MiB`,
+    load: trial(
+      () => (require("../trials/transfer/transfer") as typeof import("../trials/transfer/transfer")).transfer,
+    ),
   },
   {
     name: "load",

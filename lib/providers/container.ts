@@ -41,6 +41,10 @@ export function containerProvider(engine: Engine, { image = "node:22", cpus, mem
       await run("start the container", "start", name)
       return connection(name)
     },
+    bytesOnHost: async () =>
+      JSON.parse(
+        await run("measure the container", "container", "inspect", "--size", "--format={{json .SizeRw}}", name),
+      ),
     saveTemplate: async (template) => void (await run("commit the container", "commit", name, template)),
   })
 
@@ -90,6 +94,7 @@ export function containerProvider(engine: Engine, { image = "node:22", cpus, mem
       if (!identity) throw new UsageError(`${engine} has no engine to talk to. See that "${engine} info" works.`)
       return `the ${engine} engine ${identity}`
     },
+    version: async () => (await run(`ask ${engine} for its version`, "--version")).trim(),
     prepare: async () => {
       if ((await runProgram([engine, "image", "inspect", image])).code !== 0) await run(`pull ${image}`, "pull", image)
     },

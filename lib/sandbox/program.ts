@@ -2,6 +2,7 @@ import { spawn } from "node:child_process"
 import { constants } from "node:os"
 import { Failure, UsageError } from "../result/failure"
 import { killGroup } from "../runner/protocol"
+import { openChannel } from "./files/channel"
 import type { Connection } from "./provider"
 import { type Exit, lastWords, type Shell, type ShellOptions, succeed } from "./shell"
 
@@ -92,6 +93,7 @@ export function connectionOver(launch: Launcher, home: string, env?: NodeJS.Proc
   return {
     ...shellOver(launch, env),
     home,
+    open: (argv) => openChannel(launch(argv), env),
     put: async (path, input) => {
       succeed(`write ${path}`, await runProgram(launch(["sh", "-c", 'cat > "$0"', path]), { input, env }))
     },

@@ -1,4 +1,5 @@
 import type { PersistenceCell } from "../result/trial-schemas/persistence"
+import type { Channel } from "./files/channel"
 import type { Shell } from "./shell"
 import type { Store } from "./store"
 
@@ -48,6 +49,8 @@ export interface Connection extends Shell {
   /** Writes a file, in a folder that exists. The content reaches no argument list or URL. */
   put(path: string, data: Uint8Array): Promise<void>
   get(path: string): Promise<Buffer>
+  /** Starts a program with its stdin and stdout open, as bytes. Without this, every chunk takes a `put` or `get`. */
+  open?(argv: string[]): Channel
   /** How many calls were repeated or throttled while it was created. */
   retries?: number
   /** The Node to use, if not the one on PATH. */
@@ -58,6 +61,8 @@ export interface Connection extends Shell {
   cut?(): Promise<void>
   /** Stops the sandbox in the ordinary way, and starts it again. */
   restart?(): Promise<Connection>
+  /** What the sandbox takes on its host's disk, beyond its image. */
+  bytesOnHost?(): Promise<number>
   /** Saves the sandbox as a template. It may stop the sandbox. */
   saveTemplate?(name: string): Promise<void>
 }
@@ -92,6 +97,8 @@ export interface Provider {
    * and region, with no secret: what is gone counts as deleted only when seen from the same ones.
    */
   check(): Promise<string>
+  /** The version of the provider's program or SDK. */
+  version?(): Promise<string>
   /** Untimed work before the first sandbox, such as pulling an image. */
   prepare?(): Promise<void>
   create(spec: SandboxSpec): Promise<Connection>

@@ -4,6 +4,7 @@ import type { AgentContext } from "../agent/protocol"
 import { rememberSecret } from "../result/redact"
 import { callAgent } from "./agent-call"
 import { within } from "./bounded"
+import { SandboxFiles } from "./files/files"
 import type { Connection } from "./provider"
 import { type Exit, exportsOf, type ShellOptions, sh, succeed } from "./shell"
 
@@ -46,6 +47,11 @@ export class Sandbox {
   /** The folder for the user's own files. */
   get root(): string {
     return `${this.home}/work`
+  }
+
+  /** Writes, reads, uploads and downloads files under `root`. */
+  get files(): SandboxFiles {
+    return new SandboxFiles(this, this.root)
   }
 
   get bundle(): string {

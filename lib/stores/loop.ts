@@ -98,7 +98,13 @@ losetup -d "$device"; exit $code`
       writerFirst: true,
       run: async (sandbox, use) => {
         const [image, copy] = [imageOf(use.id), imageOf(use.id, "cut")].map(quote)
-        await sandbox.must("cut the power", `${COPY} ${image} ${copy} && ${unmountScript(use)} && mv ${copy} ${image}`)
+        // A copy is no instant: one that the file system wrote into could show a state that no power cut leaves.
+        const script = `for try in 1 2 3 4 5; do
+  before=$(stat -c %y ${image}) && ${COPY} ${image} ${copy} || exit
+  if [ "$(stat -c %y ${image})" = "$before" ]; then ${unmountScript(use)} && mv ${copy} ${image}; exit; fi
+done
+echo "The image kept changing while it was copied." >&2; exit 1`
+        await sandbox.must("cut the power", script)
       },
     },
   }

@@ -15,6 +15,10 @@ export interface TrialOptions extends Options {
   settle?: number
   /** `run` also tries whether fsynced writes survive. */
   durability?: boolean
+  /** For `durability`: the records of each fsynced form before the cut. Default 200. */
+  records?: number
+  /** For `durability` and `persistence`: seconds to go on looking for what is missing. Default 30. */
+  lookAgain?: number
   /** For `load`. Default 1, 2 and 4. */
   sandboxes?: readonly number[] | string
   /** For `load`: how many sandboxes may be being created at once. Default 4. */
@@ -41,6 +45,8 @@ export interface TrialSettings {
   spreadS: number
   settleS: number
   durability: boolean
+  records: number
+  lookAgainS: number
   sandboxes: number[]
   concurrency: number
   yes: boolean
@@ -49,7 +55,7 @@ export interface TrialSettings {
 
 export function readTrialOptions(options: RawTrialOptions, metrics: readonly MetricId[]): TrialSettings {
   const { only, rounds, spread, settle, durability, sandboxes, concurrency, yes, streams, ...others } = options
-  const { onResult, abandon, ...passed } = others
+  const { records, lookAgain, onResult, abandon, ...passed } = others
   if (onResult !== undefined && typeof onResult !== "function") throw new UsageError("onResult must be a function")
   if (abandon !== undefined && !(abandon instanceof AbortSignal)) throw new UsageError("abandon must be an AbortSignal")
   const { settings: directory } = readOptions("write", passed)
@@ -63,6 +69,8 @@ export function readTrialOptions(options: RawTrialOptions, metrics: readonly Met
     spreadS: seconds("--spread", spread ?? 2, true),
     settleS: seconds("--settle", settle ?? 10, true),
     durability: flag("--durability", durability),
+    records: wholeNumber("--records", records ?? 200, 10_000),
+    lookAgainS: seconds("--look-again", lookAgain ?? 30, true),
     sandboxes: [...new Set(counts)].sort((a, b) => a - b),
     concurrency: wholeNumber("--concurrency", concurrency ?? 4, 64),
     yes: flag("--yes", yes),

@@ -19,9 +19,12 @@ export const DurabilitySchema = v.object({
   acknowledged: v.number(),
   lost: v.number(),
   forms: v.optional(v.object({ files: FormSchema, log: FormSchema, control: FormSchema })),
+  /** Whether the store took an fsync of a directory. A success need not mean that it did anything. */
+  directory_fsync: v.optional(v.object({ works: v.boolean(), error: v.optional(ErrorSchema) })),
   cut: v.optional(v.object({ what: v.string(), cannot_show: v.string() })),
   /** Set when the trial itself did not work. The verdict is then `inconclusive`. */
   error: v.optional(ErrorSchema),
 })
 
+export type DurabilityForm = v.InferOutput<typeof FormSchema>
 export type Durability = v.InferOutput<typeof DurabilitySchema>

@@ -1,6 +1,7 @@
 import * as v from "valibot"
 
 const Fate = v.picklist(["kept", "lost"])
+const MaybeNumber = v.nullable(v.number())
 
 const CellSchema = v.object({
   state: v.picklist(["tools", "files", "engine", "workspace", "volume"]),
@@ -11,12 +12,61 @@ const CellSchema = v.object({
   /** Null unless both are known. */
   differs: v.nullable(v.boolean()),
   note: v.optional(v.string()),
+  /** What was planted for this cell alone, and looked for. */
+  marker: v.optional(v.string()),
+})
+
+const TwoWritersSchema = v.object({
+  store: v.nullable(v.string()),
+  observed: v.picklist(["both kept", "last exit won", "first exit won", "both lost", "not measured"]),
+  note: v.optional(v.string()),
+})
+
+const LimitsSchema = v.object({ cpus: MaybeNumber, memory_bytes: MaybeNumber })
+
+/** Of the whole file system, which the sandbox may share with others. */
+const MountUseSchema = v.object({
+  what: v.string(),
+  path: v.string(),
+  mount_point: v.nullable(v.string()),
+  fs_type: v.nullable(v.string()),
+  total_bytes: MaybeNumber,
+  used_bytes: MaybeNumber,
+})
+
+const TimingSchema = v.object({
+  /** Null if it was not measured. `how` then says why. */
+  seconds: MaybeNumber,
+  how: v.string(),
+})
+
+const WorksheetSchema = v.object({
+  /** Null where none was asked for. */
+  limits_asked: LimitsSchema,
+  /** The lower of the machine's size and its cgroup's limit. */
+  limits_seen: LimitsSchema,
+  versions: v.record(v.string(), v.nullable(v.string())),
+  /** By the controller's clock. */
+  timestamps: v.array(v.object({ event: v.string(), at: v.string() })),
+  disk_inside: v.array(MountUseSchema),
+  disk_on_host: v.array(v.object({ what: v.string(), used_bytes: MaybeNumber, how: v.string() })),
+  timings: v.object({
+    cold_creation: TimingSchema,
+    warm_reattachment: TimingSchema,
+    package_setup: TimingSchema,
+    task_execution: TimingSchema,
+  }),
 })
 
 export const PersistenceSchema = v.object({
   matrix: v.array(CellSchema),
+  two_writers: v.optional(TwoWritersSchema),
+  worksheet: v.optional(WorksheetSchema),
   export_before_removal: v.array(v.string()),
 })
 
 export type PersistenceCell = v.InferOutput<typeof CellSchema>
+export type TwoWriters = v.InferOutput<typeof TwoWritersSchema>
+export type MountUse = v.InferOutput<typeof MountUseSchema>
+export type Worksheet = v.InferOutput<typeof WorksheetSchema>
 export type Persistence = v.InferOutput<typeof PersistenceSchema>

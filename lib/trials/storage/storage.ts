@@ -1,6 +1,7 @@
 import { SMALL_FILE_BYTES } from "../../engine/engine"
 import type { MetricId } from "../../result/metrics"
 import { formatBytes, formatCount } from "../../result/units"
+import { durability } from "../durability/durability"
 import type { Plan, Setup, Trial, TrialKind } from "../trial"
 import { readCold, readInPlace } from "./cold-read"
 import { measureCheckpoint, measureFork } from "./fork"
@@ -46,6 +47,11 @@ function plan({ provider, stores, settings }: Setup): Plan {
   total.stores += separate
   total.bytes_written += doing("fork").filter(({ fork }) => fork?.discard).length * rounds("fork") * 2 * fileBytes
   if (doing("write").length === 0) total.bytes_written += new Set([...doing("read"), ...doing("fork")]).size * fileBytes
+  if (settings.durability) {
+    const cuts = durability.plan({ provider, stores, settings })
+    for (const key of ["sandboxes", "stores", "bytes_written"] as const) total[key] += cuts[key]
+    total.steps.push(...cuts.steps)
+  }
   return total
 }
 
@@ -71,13 +77,19 @@ async function run(trial: Trial): Promise<void> {
   })
   await readCold(trial, lanes)
   await measureFork(trial, lanes)
+  if (trial.settings.durability) await durability.run(trial)
 }
 
 /** `archil-bench run`: the eight rows of the method. */
 export const storage: TrialKind = {
   command: "run",
   metrics: ROWS,
-  describe: ({ rounds, spreadS, settleS }) => ({ rounds, spread_s: spreadS, settle_s: settleS }),
+  describe: (settings) => ({
+    rounds: settings.rounds,
+    spread_s: settings.spreadS,
+    settle_s: settings.settleS,
+    ...(settings.durability && durability.describe(settings)),
+  }),
   plan,
   run,
 }

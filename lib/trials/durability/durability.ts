@@ -1,0 +1,94 @@
+import { RECORD_BYTES } from "../../agent/record"
+import type { Warning } from "../../result/measurement-schema"
+import type { Durability } from "../../result/trial-schemas/durability"
+import { formatCount } from "../../result/units"
+import { safeFailure } from "../../sandbox/bounded"
+import type { Provider } from "../../sandbox/provider"
+import type { Store } from "../../sandbox/store"
+import { hostFolderSpec, prepareHostFolder } from "../host-folder"
+import type { TrialSettings } from "../options"
+import type { Plan, Setup, Trial, TrialKind } from "../trial"
+import { cutOf, writeAndCut } from "./cut"
+import { findLosses } from "./recover"
+import { judge } from "./verdict"
+
+/** The control goes at its own pace, so this is a guess on the safe side. */
+function bytesFor({ records }: TrialSettings): number {
+  return records * RECORD_BYTES * 8
+}
+
+function whyNot(provider: Provider, store: Store): string | null {
+  if (store.sharing === "private") return "It goes with its sandbox, so no new sandbox can read what survived."
+  return cutOf(provider, store) ? null : `Neither it nor ${provider.name} can be stopped abruptly.`
+}
+
+function untried(reason: string): Durability {
+  return { verdict: "inconclusive", reason, acknowledged: 0, lost: 0 }
+}
+
+function refusalWarnings({ forms, directory_fsync }: Durability): Warning[] {
+  const refusals = [
+    ["closed files", forms?.files.error],
+    ["fsynced appends to an open log", forms?.log.error],
+    ["an fsync of a directory", directory_fsync?.error],
+  ] as const
+  return refusals.flatMap(([what, error]) =>
+    error
+      ? [{ code: "form-refused", message: `The store refused ${what} (${error.code}). The verdict is of the rest.` }]
+      : [],
+  )
+}
+
+/** On a store of its own, so that no cut can touch what another row reads. */
+async function tryStore(trial: Trial, store: Store): Promise<Durability> {
+  const { fleet, settings, signal } = trial
+  let acknowledged = 0
+  try {
+    signal.throwIfAborted()
+    trial.progress({ phase: `${store.name}: starting a sandbox for the writer`, run: 1, runs: 1 })
+    const { volume } = await fleet.createStore(store, bytesFor(settings))
+    const witness = await writeAndCut(trial, await fleet.openWith({ volume, role: "writer" }))
+    acknowledged = witness.acknowledged
+    trial.progress({ phase: `${store.name}: reading back in a new sandbox`, run: 1, runs: 1 })
+    const mount = await fleet.openWith({ volume, role: "recovery" })
+    const losses = await findLosses(trial, mount, witness).finally(() => fleet.close(mount.sandbox))
+    return judge(witness, losses)
+  } catch (error) {
+    const failure = safeFailure(signal.reason ?? error)
+    trial.fault(failure)
+    return { ...untried("The trial did not work."), acknowledged, error: failure.detail }
+  }
+}
+
+function plan({ provider, stores, settings }: Setup): Plan {
+  const tried = stores.filter((store) => !whyNot(provider, store)).length
+  const steps = stores.map((store) => {
+    const how = `write ${formatCount(settings.records)} records in each form; cut by ${cutOf(provider, store)?.what}; read back in a new sandbox`
+    const reason = whyNot(provider, store)
+    return `durability on ${store.name}: ${reason ? `not tried. ${reason}` : how}`
+  })
+  return { sandboxes: 2 * tried, stores: tried, bytes_written: tried * bytesFor(settings), steps }
+}
+
+async function run(trial: Trial): Promise<void> {
+  await prepareHostFolder(trial.provider)
+  for (const column of trial.columns) {
+    const cut = cutOf(trial.provider, column.store)
+    const reason = whyNot(trial.provider, column.store)
+    const result = reason ? untried(`Not tried. ${reason}`) : await tryStore(trial, column.store)
+    if (cut && !reason) result.cut = { what: cut.what, cannot_show: cut.cannotShow }
+    column.result.durability = result
+    column.warn(...refusalWarnings(result))
+    trial.save()
+  }
+}
+
+/** `archil-bench durability`: do fsynced writes survive an abrupt stop? */
+export const durability: TrialKind = {
+  command: "durability",
+  metrics: [],
+  defaultStores: (provider) => [provider.volume ? "volume" : (hostFolderSpec(provider) ?? "disk")],
+  describe: ({ records, lookAgainS }) => ({ records, look_again_s: lookAgainS }),
+  plan,
+  run,
+}

@@ -1,0 +1,50 @@
+import { posix } from "node:path"
+import { hasCode } from "../../result/failure"
+import { SandboxFiles } from "../../sandbox/files/files"
+import type { Mount } from "../../sandbox/mount"
+import type { Sandbox } from "../../sandbox/sandbox"
+import { sh } from "../../sandbox/shell"
+import { lookAgain } from "../look-again"
+import type { Trial } from "../trial"
+
+/** An ordinary write, as an agent would make it: no fsync, and no rename, which some stores lack. */
+export async function writeMarker({ signal }: Trial, sandbox: Sandbox, folder: string, marker: string): Promise<void> {
+  const script = sh`mkdir -p ${folder} && printf %s ${marker} > ${`${folder}/${marker}`}`
+  await sandbox.must(`write a marker in ${folder}`, script, { signal })
+}
+
+/** Only a file that is absent or holds something else gives false. Any other error is no observation. */
+export async function hasMarker(
+  sandbox: Sandbox,
+  folder: string,
+  marker: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  try {
+    return (await new SandboxFiles(sandbox, folder).read(marker, { signal })) === marker
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return false
+    throw error
+  }
+}
+
+export function folderOn(mount: Mount, name = ""): string {
+  return posix.join(mount.dir, "archil-bench", name)
+}
+
+/** With the store's commit, which is part of an ordinary write there. */
+export async function writeMarkerOn(trial: Trial, mount: Mount, marker: string, name?: string): Promise<void> {
+  await writeMarker(trial, mount.sandbox, folderOn(mount, name), marker)
+  const commit = mount.commit(trial.settings.directory.commit)
+  const options = { ...mount.variables, signal: trial.signal }
+  if (commit) await mount.sandbox.must(`commit ${mount.store.name}`, commit, options)
+}
+
+export async function findMarkerOn(trial: Trial, mount: Mount, marker: string, name?: string): Promise<boolean> {
+  if (await lookAgain(trial, mount, (signal) => hasMarker(mount.sandbox, folderOn(mount, name), marker, signal))) {
+    return true
+  }
+  // Had the mount gone meanwhile, the empty folder beneath it would pass for a loss.
+  await mount.confirm(trial.signal)
+  return false
+}

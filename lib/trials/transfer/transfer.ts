@@ -1,0 +1,164 @@
+import { SMALL_FILE_BYTES } from "../../engine/engine"
+import { Failure, failed, hasCode, UsageError } from "../../result/failure"
+import type { Measurement, Warning } from "../../result/measurement-schema"
+import type { MetricId } from "../../result/metrics"
+import { succeeded } from "../../result/statistics"
+import { formatBytes } from "../../result/units"
+import { safeFailure } from "../../sandbox/bounded"
+import { CHUNK_BYTES } from "../../sandbox/files/crew"
+import { LARGEST_FILE_BYTES } from "../../sandbox/files/limit"
+import type { Column } from "../column"
+import type { TrialSettings } from "../options"
+import { attempt, inNewSandbox, type Lane, type MountedLane } from "../storage/lane"
+import { type Plan, rotated, type Setup, type Trial, type TrialKind } from "../trial"
+import { Courier, type Sample } from "./courier"
+
+const ROWS = ["upload", "download"] as const
+const SMALL_FILES = 20
+
+/** What a store answers if it has no writes at an offset, or no rename. */
+const REFUSALS = ["EPERM", "ENOSYS", "ENOTSUP", "EOPNOTSUPP", "ESPIPE"]
+
+type Row = (typeof ROWS)[number]
+
+const RESUMED: Warning = {
+  code: "retried",
+  message:
+    "A sample includes chunks that were sent again after a drop; `retries` says which. Run again for a clean one.",
+}
+
+function fewChunks(chunks: number, streams: number): Warning {
+  const message = `The file has ${chunks} of the ${streams} chunks that it takes to use every stream. Raise --size.`
+  return { code: "few-chunks", message }
+}
+
+/** `metric` gives the unit. */
+function measured(metric: MetricId, samples: Sample[], size_bytes: number, how: string): Measurement {
+  const values = samples.map(({ value }) => value)
+  const measurement = { ...succeeded(metric, values), sha_ok: true, size_bytes, how }
+  const retries = samples.map((sample) => sample.retries)
+  if (retries.every((count) => count === 0)) return measurement
+  return { ...measurement, retries, warnings: [...measurement.warnings, RESUMED] }
+}
+
+function failureOf({ signal }: Trial, error: unknown): Failure {
+  signal.throwIfAborted()
+  const failure = safeFailure(error)
+  if (!hasCode(failure, ...REFUSALS)) return failure
+  const message = `${failure.message} An upload needs writes at any offset, and a rename.`
+  return new Failure({ ...failure.detail, message }, "unsupported")
+}
+
+function streamCounts({ streams }: TrialSettings): number[] {
+  return [...new Set([streams, 1])]
+}
+
+/** The large transfers of one store at one count of streams. */
+class Series {
+  private readonly samples: Record<Row, Sample[]> = { upload: [], download: [] }
+  private broken = false
+
+  constructor(
+    private readonly trial: Trial,
+    private readonly column: Column,
+    private readonly courier: Courier,
+    private readonly streams: number,
+  ) {}
+
+  async take(run: number): Promise<void> {
+    if (this.broken) return
+    const { only, directory } = this.trial.settings
+    try {
+      const { up, down } = await this.courier.large(this.streams, run, only.includes("download"))
+      this.samples.upload.push(up)
+      if (down) this.samples.download.push(down)
+    } catch (error) {
+      this.broken = true
+      return this.record((row) => failed(row, failureOf(this.trial, error)))
+    }
+    if (run < directory.runs) return
+    const how = `${this.streams} ${this.streams === 1 ? "stream" : "streams"}`
+    this.record((row) => measured(row, this.samples[row], directory.size_bytes, how))
+  }
+
+  private record(make: (row: Row) => Measurement): void {
+    const { only, streams } = this.trial.settings
+    for (const row of ROWS.filter((one) => only.includes(one))) {
+      if (this.streams === streams) this.column.record(row, make(row))
+      else this.column.extra(`${row}_1_stream`, make(row))
+    }
+  }
+}
+
+async function measureSmall(trial: Trial, column: Column, courier: Courier): Promise<void> {
+  const runs = trial.settings.rounds ?? SMALL_FILES
+  const trips: Record<"up" | "down", Sample>[] = []
+  let failure: Failure | undefined
+  try {
+    for (let run = 1; run <= runs; run++) {
+      trial.progress({ phase: `${column.store.name}: small files`, done: run - 1, total: runs, unit: "files" })
+      trips.push(await courier.small())
+    }
+  } catch (error) {
+    failure = failureOf(trial, error)
+  }
+  for (const [label, way] of Object.entries({ small_file_write: "up", small_file_read: "down" } as const)) {
+    const samples = trips.map((trip) => trip[way])
+    const how = "one call of the files API, with its connection"
+    column.extra(label, failure ? failed("create", failure) : measured("create", samples, SMALL_FILE_BYTES, how))
+  }
+}
+
+async function measure(trial: Trial, lanes: MountedLane[]): Promise<void> {
+  const { settings } = trial
+  const chunks = Math.ceil(settings.directory.size_bytes / CHUNK_BYTES)
+  const all: Series[] = []
+  for (const { column, mount } of lanes) {
+    const courier = new Courier(trial, mount)
+    if (chunks < settings.streams) column.warn(fewChunks(chunks, settings.streams))
+    await measureSmall(trial, column, courier)
+    all.push(...streamCounts(settings).map((streams) => new Series(trial, column, courier, streams)))
+  }
+  for (let round = 0; round < settings.directory.runs; round++) {
+    for (const series of rotated(all, round)) await series.take(round + 1)
+  }
+}
+
+async function run(trial: Trial): Promise<void> {
+  const lanes: Lane[] = []
+  for (const column of trial.columns) {
+    const create = (): ReturnType<Trial["fleet"]["createStore"]> =>
+      trial.fleet.createStore(column.store, trial.settings.directory.size_bytes)
+    const made = await attempt(trial, [{ column }], ROWS, create)
+    if (made) lanes.push({ column, volume: made.volume })
+  }
+  await inNewSandbox(trial, lanes, "writer", ROWS, (mounted) => measure(trial, mounted))
+}
+
+function plan({ stores, settings }: Setup): Plan {
+  const { size_bytes, runs } = settings.directory
+  if (size_bytes > LARGEST_FILE_BYTES) throw new UsageError("--size must be at most 5GB, the limit of one transfer")
+  const counts = streamCounts(settings)
+  const small = settings.rounds ?? SMALL_FILES
+  const names = stores.map(({ name }) => name).join(", ")
+  return {
+    sandboxes: 1,
+    stores: stores.filter(({ create }) => create).length,
+    bytes_written: stores.length * (counts.length * runs * size_bytes + small * SMALL_FILE_BYTES),
+    steps: [
+      `small files on ${names}: write and read ${small} of 4 KiB`,
+      `${settings.only.join(" and ")} on ${names}: ${formatBytes(size_bytes)}, ${runs} times each with ${counts.join(" and ")} at a time`,
+    ],
+  }
+}
+
+/** `archil-bench transfer`: how fast files move between this machine and a sandbox. */
+export const transfer: TrialKind = {
+  command: "transfer",
+  metrics: ROWS,
+  // Where `sandbox.files` writes.
+  defaultStores: () => ["disk"],
+  describe: ({ streams, rounds }) => ({ streams, chunk_bytes: CHUNK_BYTES, small_files: rounds ?? SMALL_FILES }),
+  plan,
+  run,
+}
