@@ -27,6 +27,22 @@ const PROVIDERS: Record<string, Listing> = {
     takes: CONTAINER,
     make: (options) => (require("./container") as typeof import("./container")).containerProvider("podman", options),
   },
+  modal: {
+    takes: [...CONTAINER, "region"],
+    make: (options) => (require("./modal/provider") as typeof import("./modal/provider")).modalProvider(options),
+  },
+  daytona: {
+    takes: [...CONTAINER, "region"],
+    make: (options) => (require("./daytona/provider") as typeof import("./daytona/provider")).daytonaProvider(options),
+  },
+  sprites: {
+    takes: [],
+    make: () => (require("./sprites/provider") as typeof import("./sprites/provider")).spritesProvider(),
+  },
+  e2b: {
+    takes: ["image"],
+    make: (options) => (require("./e2b/provider") as typeof import("./e2b/provider")).e2bProvider(options),
+  },
 }
 
 const FLAG_OF: Record<string, string> = { hosts: "--host", memoryBytes: "--memory", sshConfig: "--ssh-config" }

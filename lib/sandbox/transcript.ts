@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder"
 import { Failure } from "../result/failure"
 import { unlessAborted } from "./bounded"
-import type { Exit, ShellOptions } from "./shell"
+import { type Exit, type ShellOptions, succeed } from "./shell"
 
 const KEPT_CHARACTERS = 1 << 20
 
@@ -25,6 +25,18 @@ export async function transcribe(
   }
   const code = await unlessAborted(signal, run(hear))
   return { code, ...output }
+}
+
+/** Makes a `Connection.get` of a way to run a program whose output comes as bytes. */
+export async function readThrough(path: string, run: (argv: string[], hear: Hear) => Promise<number>): Promise<Buffer> {
+  const pieces: Buffer[] = []
+  const exit = await transcribe({}, (hear) =>
+    run(["cat", path], (stream, piece) =>
+      stream === "stdout" ? pieces.push(Buffer.from(piece)) : hear(stream, piece),
+    ),
+  )
+  succeed(`read ${path}`, exit)
+  return Buffer.concat(pieces)
 }
 
 /** For a command whose output broke off before its exit code came. */

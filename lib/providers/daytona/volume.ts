@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import { Failure } from "../../result/failure"
+import { ownName } from "../../sandbox/names"
+import type { Store } from "../../sandbox/store"
+import { countRetries } from "../../sandbox/vendor-calls"
+import { calls, type DaytonaClient, type DaytonaVolume, WAIT_S } from "./sdk"
+
+/** As in the published recipe. */
+const POLL_MS = 250
+
+const COMING = ["pending_create", "creating"]
+const GOING = ["pending_delete", "deleting", "deleted"]
+
+function find(daytona: DaytonaClient, id: string): Promise<DaytonaVolume | null> {
+  return calls.find("look for the Volume", () => daytona.volume.get(id))
+}
+
+/** Waits until Daytona has finished making it, for better or worse. */
+async function settled(daytona: DaytonaClient, id: string, first: DaytonaVolume | null): Promise<DaytonaVolume | null> {
+  const deadline = performance.now() + WAIT_S * 1000
+  let volume = first
+  while (volume && COMING.includes(volume.state) && performance.now() < deadline) {
+    await sleep(POLL_MS)
+    volume = await find(daytona, id)
+  }
+  return volume
+}
+
+async function create(daytona: DaytonaClient, id: string): Promise<void> {
+  const made = await calls.call(
+    "create a Volume",
+    async (again) => (again && (await find(daytona, id))) || daytona.volume.create(id),
+  )
+  const volume = await settled(daytona, id, made)
+  if (volume?.state === "ready") return
+  const message = `Daytona's Volume did not become ready: its state is ${volume?.state ?? "gone"}. ${volume?.errorReason ?? ""}`
+  throw new Failure({ code: "NOT_READY", message: message.trim() })
+}
+
+export function daytonaVolume(client: () => Promise<DaytonaClient>): Store {
+  return {
+    name: "volume",
+    recipe: { spec: "volume" },
+    sharing: "shared",
+    create: async (id) => {
+      const daytona = await client()
+      const { retries } = await countRetries(() => create(daytona, id))
+      return { retries }
+    },
+    delete: async (id) => {
+      const daytona = await client()
+      const volume = await settled(daytona, id, await find(daytona, ownName(id)))
+      if (!volume || GOING.includes(volume.state)) return
+      await calls.find("delete the Volume", () => daytona.volume.delete(volume), { busy: [409] })
+    },
+    attach: async ({ id, path }) => ({ kind: "volume", source: id, path, readOnly: false }),
+  }
+}
