@@ -5,6 +5,7 @@ import { fileRequest } from "./files/staged"
 import { inspectMount, removeFolder } from "./mount"
 import { settle } from "./settle"
 import { survey } from "./survey"
+import { tcp } from "./tcp"
 import { timeScript } from "./time-script"
 import { writeRecords } from "./write-records"
 
@@ -18,6 +19,7 @@ export const OPERATIONS = {
   removeFolder,
   settle,
   survey,
+  tcp,
   timeScript,
   writeRecords,
 }

@@ -14,7 +14,7 @@ export const FLAGS = {
   stallTimeout: ["--stall-timeout <S>", "give up on one system call after this long (default 300)"],
   commitTimeout: ["--commit-timeout <S>", "limit of one commit command (default 3 stall timeouts, at least 10)"],
   npmTimeout: ["--npm-timeout <S>", "limit of one npm ci (default NPM_TIMEOUT_S, else 900)"],
-  store: ["--store <SPEC>", "repeatable: volume, disk, dir:PATH, loop:ext4|xfs|btrfs or FILE.json"],
+  store: ["--store <SPEC>", "repeatable: volume, disk, archil, dir:PATH, loop:ext4|xfs|btrfs or FILE.json"],
   rounds: ["--rounds <N>", "rounds of read, visibility, provision and fork (default 3, 5, 5 and 3)"],
   spread: ["--spread <S>", "the delays before the visibility markers span this long (default 2)"],
   settle: ["--settle <S>", "longest wait for a quiet machine between stores' turns (default 10)"],

@@ -43,6 +43,14 @@ const PROVIDERS: Record<string, Listing> = {
     takes: ["image"],
     make: (options) => (require("./e2b/provider") as typeof import("./e2b/provider")).e2bProvider(options),
   },
+  vercel: {
+    takes: ["image", "cpus", "region"],
+    make: (options) => (require("./vercel/provider") as typeof import("./vercel/provider")).vercelProvider(options),
+  },
+  sbx: {
+    takes: [...CONTAINER, "cloud"],
+    make: (options) => (require("./sbx/provider") as typeof import("./sbx/provider")).sbxProvider(options),
+  },
 }
 
 const FLAG_OF: Record<string, string> = { hosts: "--host", memoryBytes: "--memory", sshConfig: "--ssh-config" }

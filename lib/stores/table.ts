@@ -3,6 +3,7 @@ import { UsageError } from "../result/failure"
 import { scratchFolder } from "../sandbox/folders"
 import type { Provider } from "../sandbox/provider"
 import type { Store } from "../sandbox/store"
+import { archilStore } from "./archil/store"
 import { commandStore } from "./commands"
 import { directoryStore } from "./directory"
 import { diskStore } from "./disk"
@@ -24,6 +25,7 @@ function fromFile({ spec, file, cwd }: Recipe): Store {
 const KINDS: [usage: string, pattern: RegExp, make: (recipe: Recipe, provider: Provider) => Store][] = [
   ["volume", /^volume$/, (_, provider) => volumeOf(provider)],
   ["disk", /^disk$/, (_, provider) => provider.disk ?? diskStore],
+  ["archil", /^archil$/, (_, provider) => archilStore(provider)],
   ["dir:PATH", /^dir:/, ({ spec }, provider) => directoryStore(spec.slice(4), provider)],
   [
     "loop:TYPE",

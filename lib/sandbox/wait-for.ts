@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import { Failure } from "../result/failure"
+
+export interface Patience {
+  seconds: number
+  everyMs: number
+  /** Completes "After 60 s, ...". */
+  otherwise: string
+}
+
+/** Asks until the answer is something other than null or false. */
+export async function waitFor<T>(ask: () => Promise<T | null | false>, patience: Patience): Promise<T> {
+  const { seconds, everyMs, otherwise } = patience
+  const deadline = performance.now() + seconds * 1000
+  for (;;) {
+    const answer = await ask()
+    if (answer !== null && answer !== false) return answer
+    if (performance.now() >= deadline) {
+      throw new Failure({ code: "VENDOR_TIMEOUT", message: `After ${seconds} s, ${otherwise}` }, "timed-out")
+    }
+    await sleep(everyMs)
+  }
+}
