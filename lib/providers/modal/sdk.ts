@@ -56,7 +56,7 @@ export interface ModalClient {
 }
 
 interface GrpcOptions {
-  metadata?: { get(key: string): string | undefined }
+  onTrailer?(trailer: unknown): void
 }
 
 interface GrpcCall {
@@ -86,10 +86,18 @@ function diagnose(error: unknown): Trouble {
 
 export const calls: VendorCalls = new VendorCalls("Modal", REMEDY, diagnose)
 
-/** It runs once for each try, and the SDK numbers the tries in these headers. */
+/** The SDK repeats a call out of this middleware's sight, but each try ends in a trailer of its own. */
 async function* countRepeats(call: GrpcCall, options: GrpcOptions): AsyncGenerator<unknown, unknown> {
-  if (["x-retry-attempt", "x-throttle-retry-attempt"].some((key) => Number(options.metadata?.get(key)) > 0)) noteRetry()
-  return yield* call.next(call.request, options)
+  let tries = 0
+  const onTrailer = (trailer: unknown): void => {
+    tries++
+    options.onTrailer?.(trailer)
+  }
+  try {
+    return yield* call.next(call.request, { ...options, onTrailer })
+  } finally {
+    for (; tries > 1; tries--) noteRetry()
+  }
 }
 
 export async function openModal(): Promise<{ client: ModalClient; scope: string }> {

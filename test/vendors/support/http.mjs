@@ -17,6 +17,11 @@ export class Refusal extends Error {
   }
 }
 
+export function found(thing, what) {
+  if (!thing) throw new Refusal(404, `${what} not found`)
+  return thing
+}
+
 export async function serve(backEnd, routes, { authorize, errorBody = ({ message }) => ({ message }) } = {}) {
   const send = (response, status, answer, headers) => {
     const bytes = Buffer.isBuffer(answer)
