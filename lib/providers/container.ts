@@ -13,7 +13,10 @@ const LABEL = "--label=archil-bench=true"
 /** Waits out its lifetime, and as process 1 must handle SIGTERM itself. */
 const IDLE = 'trap "exit 0" TERM; sleep "$0" & wait'
 
-const IDENTITY: Record<Engine, string> = { docker: "{{.ID}}", podman: "{{.Host.Hostname}}:{{.Store.GraphRoot}}" }
+const IDENTITY: Record<Engine, string> = {
+  docker: "{{if .DockerRootDir}}{{.Name}}:{{.DockerRootDir}}{{end}}",
+  podman: "{{.Host.Hostname}}:{{.Store.GraphRoot}}",
+}
 
 /** The option is a line of CSV. */
 function mountOption({ kind, source, path }: Attachment): string {

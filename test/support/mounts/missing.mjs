@@ -37,6 +37,7 @@ const NEEDS = {
   s3fs: [...FUSE, ...programs("s3fs", "weed")],
   gvisor: programs("runsc"),
   cgroup: [() => !memoryParent() && "this process's cgroup does not pass the memory controller to its children"],
+  docker: programs("docker"),
   podman: [...programs("podman", "runc", "npm", "ldd", ...ROOT_FS_PROGRAMS), kernel("overlay")],
 }
 

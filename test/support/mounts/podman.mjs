@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs"
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { createFixture } from "./fixture.mjs"
-import { anyCommandNames, run, until } from "./process.mjs"
+import { anyCommandNames, run, startDaemon, until } from "./process.mjs"
 import { findProgram } from "./programs.mjs"
 import { buildRootFs } from "./root-fs.mjs"
 
@@ -18,7 +19,7 @@ async function ulimits() {
   })
 }
 
-async function writeConfiguration(home) {
+async function writeConfiguration(home, forDocker) {
   const at = (name) => JSON.stringify(join(home, name))
   const files = {
     CONTAINERS_CONF: [
@@ -36,8 +37,8 @@ async function writeConfiguration(home) {
       // The default locks are in shared memory that every podman on the machine uses.
       'lock_type = "file"',
       'pull_policy = "never"',
-      // By default each `podman exec` leaves a conmon waiting for five minutes.
-      "exit_command_delay = 0",
+      // By default each `podman exec` leaves a conmon waiting for five minutes. Docker asks for the exit code later.
+      `exit_command_delay = ${forDocker ? 10 : 0}`,
       `tmp_dir = ${at("tmp")}`,
       `image_copy_tmp_dir = ${at(".")}`,
       "[engine.runtimes]",
@@ -62,11 +63,14 @@ async function writeConfiguration(home) {
   return env
 }
 
-/** Add `env` to a process's environment, and its `podman` sees only this fixture's image, containers and volumes. */
-export function podmanImage() {
+/**
+ * Add `env` to a process's environment, and its `podman` sees only this fixture's image, containers and volumes. With
+ * `forDocker`, so does its `docker`, through podman's Docker API.
+ */
+export function podmanImage({ forDocker = false } = {}) {
   return createFixture("podman", async (fixture) => {
     const home = await fixture.folder("state")
-    const env = await writeConfiguration(home)
+    const env = await writeConfiguration(home, forDocker)
     const podman = (...args) => run(["podman", ...args], { env: { ...process.env, ...env } })
     const storage = (await podman("info", "--format", "{{.Store.GraphRoot}}")).trim()
     if (storage !== join(home, "storage")) throw new Error(`podman ignored the fixture's settings and uses ${storage}`)
@@ -83,6 +87,10 @@ export function podmanImage() {
     await run(["tar", "-C", root, "-cf", archive, "."])
     await podman("import", "--quiet", "--change", "ENV PATH=/usr/bin", "--change", "CMD /bin/sh", archive, IMAGE)
     await rm(archive)
-    return { image: IMAGE, env }
+    if (!forDocker) return { image: IMAGE, env }
+    const socket = join(home, "api.sock")
+    const argv = ["podman", "system", "service", "--time=0", `unix://${socket}`]
+    await startDaemon(fixture, argv, { env: { ...process.env, ...env } }).ready(() => existsSync(socket))
+    return { image: IMAGE, env: { ...env, DOCKER_HOST: `unix://${socket}`, DOCKER_CONFIG: join(home, "docker") } }
   })
 }
