@@ -7,6 +7,8 @@ import type { Entry, Ledger } from "./ledger"
 /** No clean-up step waits longer than this, whatever the stall timeout is. */
 const LONGEST_STEP_S = 120
 
+const CREATION_GRACE_S = 3
+
 interface Held {
   entry: Entry
   remove(): Promise<void>
@@ -68,20 +70,8 @@ export class Custody {
     const mounts = this.mountsIn.get(name) ?? []
     for (const mount of mounts) if (!this.held.get(mount)?.failure) await this.release(mount)
 
-    const limit = Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
-    const { kind } = held.entry
     try {
-      const settled = await within(limit, "", () => held.creation ?? Promise.resolve(), this.abandon).then(
-        () => true,
-        () => false,
-      )
-      await persistently(limit, `remove the ${kind} ${name}`, held.remove, this.abandon)
-      if (!settled && kind !== "mount") {
-        throw new Failure({
-          code: "STILL_CREATING",
-          message: "The call that creates it has not ended, so it may yet appear.",
-        })
-      }
+      await this.remove(held)
     } catch (error) {
       held.failure = safeFailure(error)
       return false
@@ -120,6 +110,26 @@ export class Custody {
       ...this.resource(entry),
       error: (failure ?? unasked).detail,
     }))
+  }
+
+  /** Removing something halfway made may end the call that makes it. If not, it is removed again after that call. */
+  private async remove({ entry: { kind, name }, creation, remove }: Held): Promise<void> {
+    const limit = Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
+    const isMade = (seconds: number): Promise<boolean> =>
+      within(seconds, "wait", async () => creation, this.abandon).then(
+        () => true,
+        () => false,
+      )
+    const what = `remove the ${kind} ${name}`
+    // A mount that never ends goes with its sandbox.
+    if (!(await isMade(CREATION_GRACE_S)) && kind !== "mount") {
+      await within(limit, what, remove, this.abandon).catch(() => undefined)
+      if (!(await isMade(limit))) {
+        const message = "The call that creates it has not ended, so it may yet appear."
+        throw new Failure({ code: "STILL_CREATING", message })
+      }
+    }
+    await persistently(limit, what, remove, this.abandon)
   }
 
   private resource({ kind, name }: Entry): Resource {

@@ -68,7 +68,9 @@ async function removers(
     }
     sameScope(entry.scope, (await store.check?.()) ?? null)
     if (entry.scope !== null) scopes.set(store, entry.scope)
-    return entry.kind === "store" ? store.delete?.(entry.name) : fleet.removeFolder({ store, id: entry.name })
+    if (entry.kind === "store") return store.delete?.(entry.name)
+    await provider.prepare?.()
+    return fleet.removeFolder({ store, id: entry.name })
   }
 }
 
@@ -86,7 +88,13 @@ async function sweepLedger(ledger: Ledger, options: SweepOptions): Promise<Swept
   for (const entry of ledger.entries()) custody.adopt(entry, () => remove(entry))
   const leftovers = await custody.releaseAll()
   await provider?.close?.().catch(() => undefined)
-  return { removed: custody.removed, leftovers, warnings: custody.warnings }
+  const warnings = [...custody.warnings, ...(leftovers.length > 0 ? [ledgerKept(ledger)] : [])]
+  return { removed: custody.removed, leftovers, warnings }
+}
+
+function ledgerKept({ path }: Ledger): Warning {
+  const message = `${path} still names what could not be removed. Mend the cause and run teardown again; or remove those things yourself, and then that file.`
+  return { code: "ledger-kept", message }
 }
 
 function stillRunning({ head }: Ledger): Warning {

@@ -1,6 +1,6 @@
 import { UsageError } from "../result/failure"
 import { redact } from "../result/redact"
-import { localShell } from "../sandbox/program"
+import { runLabelled, stopLabelled } from "../sandbox/labelled-script"
 import type { Sandbox, Variables } from "../sandbox/sandbox"
 import { detachable, exportsOf, sh, succeed } from "../sandbox/shell"
 import type { Store, Use } from "../sandbox/store"
@@ -23,7 +23,7 @@ export function commandStore(file: StoreFile, path: string, cwd: string): Store 
   })
   const here = async (step: string, command: string, env: Record<string, string>): Promise<undefined> => {
     const script = `${exportsOf(env)}${sh`cd ${cwd} 2>/dev/null`}\n${detachable(command)}`
-    succeed(`run the ${step} command of ${name}`, await localShell.exec(script))
+    succeed(`run the ${step} command of ${name}`, await runLabelled(`${env.BENCH_STORE}-${step}`, script))
   }
   const inside = async (step: string, command: string, sandbox: Sandbox, use: Use): Promise<void> => {
     await sandbox.must(`run the ${step} command of ${name}`, detachable(command), variables(use))
@@ -43,7 +43,13 @@ export function commandStore(file: StoreFile, path: string, cwd: string): Store 
       return "its store file"
     },
     ...(create && { create: (id) => here("create", create, { BENCH_STORE: id }) }),
-    ...(remove && { delete: (id) => here("delete", remove, { BENCH_STORE: id }) }),
+    ...(remove && {
+      delete: (id) => {
+        // A command that a killed run left at work could otherwise make the store again.
+        stopLabelled(["create", "branch", "delete"].map((step) => `${id}-${step}`))
+        return here("delete", remove, { BENCH_STORE: id })
+      },
+    }),
     mount: (sandbox, use) => inside("mount", file.mount, sandbox, use),
     unmount: (sandbox, use) => inside("unmount", file.unmount ?? DEFAULT_UNMOUNT, sandbox, use),
     environment: (use) => variables(use),

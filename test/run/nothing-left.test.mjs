@@ -97,6 +97,25 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
     place.expectNothingLeft()
   })
 
+  test.each(["SIGINT", "SIGKILL"])("after %s, when the create command has yet to make the store", async (signal) => {
+    const place = workplace()
+    const [gate, pid] = ["gate", "pid"].map((name) => join(place.home, name))
+    const create = `echo $$ > ${pid}; touch ${gate}; while [ -e ${gate} ]; do sleep 0.05; done; ${bindStore("").create}`
+    const { child, finished } = place.start([
+      "run",
+      "--store",
+      place.storeFile(bindStore("slow", { create })),
+      ...QUICK,
+    ])
+    await vi.waitUntil(() => existsSync(gate), { timeout: 100_000 })
+    child.kill(signal)
+    await finished
+    if (signal === "SIGKILL") expect((await place.run(["teardown"])).code).toBe(0)
+    rmSync(gate)
+    await vi.waitUntil(() => !existsSync(`/proc/${Number(readFileSync(pid, "utf8"))}/cwd`), { timeout: 100_000 })
+    place.expectNothingLeft()
+  })
+
   test("a second signal leaves at once and says what is left", async () => {
     const place = workplace()
     const { child, finished, letGo, said } = await heldAt(place, 2)

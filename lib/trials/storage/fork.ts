@@ -47,8 +47,7 @@ async function innerBranch(
   const { sandbox, store, use } = origin
   const call = (): Promise<[string | undefined, number]> =>
     timed(async () => fork.branch?.(volume.id, checkpoint, branch))
-  // An abort waits for the call, or the branch could appear after its store has been deleted.
-  const [how, seconds] = await within(sandbox.stepLimitS, `branch ${store.name}`, call)
+  const [how, seconds] = await within(sandbox.stepLimitS, `branch ${store.name}`, call, trial.signal)
   const mount = await fleet.mount(sandbox, volume, {
     role: "reader",
     branch,
@@ -66,8 +65,8 @@ async function forkOnce(trial: Trial, lane: MountedLane, run: number, runs: numb
   const fork = column.store.fork as Forking
   const [checkpoint, name] = ["cp", "br"].map((kind) => `${kind}-${trial.runId.slice(0, 8)}-${run}`) as [string, string]
   trial.progress({ phase: `${column.store.name}: forking`, run, runs })
-  const checkpointed = (await fork.checkpoint?.(origin.sandbox, origin.use, checkpoint)) ?? 0
-  trial.signal.throwIfAborted()
+  const take = async (): Promise<number> => fork.checkpoint?.(origin.sandbox, origin.use, checkpoint) ?? 0
+  const checkpointed = await within(origin.sandbox.stepLimitS, `checkpoint ${column.store.name}`, take, trial.signal)
   const branch = await (fork.separate
     ? separateBranch(trial, lane, fork, checkpoint)
     : innerBranch(trial, lane, fork, checkpoint, name))
