@@ -2,6 +2,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { join } from "node:path"
+import { buildPlots } from "./build-plots.mjs"
 import { compile } from "./compile.mjs"
 import { isStale, root, step, tool } from "./steps.mjs"
 
@@ -93,5 +94,6 @@ if (
   step(tool("tsc"), [])
   chmodSync(join(dist, "cli", "bin.js"), 0o755)
   writeSchema()
+  await buildPlots()
   await writeStandalone()
 }

@@ -87,6 +87,19 @@ Example:
     load: () => (require("./teardown") as typeof import("./teardown")).teardown,
   },
   {
+    name: "compare",
+    usage: "<file>...",
+    summary: "saved results side by side",
+    flags: ["label", "format", "failOnRegression"],
+    help: `A file, or - for stdin, holds results of archil-bench or of the reference script, up to 128 MiB.
+
+Examples:
+  archil-bench compare ext4.json archil.json
+  archil-bench compare run.json --format html > report.html
+  archil-bench compare main.json branch.json --fail-on-regression 20 --format markdown`,
+    load: () => (require("./compare") as typeof import("./compare")).compare,
+  },
+  {
     name: "bundle",
     usage: "<file>",
     summary: "write the directory commands as one self-contained .mjs file",

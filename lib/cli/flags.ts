@@ -35,6 +35,9 @@ export const FLAGS = {
   cloud: ["--cloud", "sbx: a cloud sandbox"],
   out: ["--out <FILE>", "save the result there after every row"],
   dryRun: ["--dry-run", "print what would be done; contacts nothing"],
+  label: ["--label <NAME>", "repeatable: one for each file, in their order; files with the same label join"],
+  format: ["--format <NAME>", "table, markdown, csv, json or html (default table)"],
+  failOnRegression: ["--fail-on-regression <PCT>", "exit 1 if a later column is worse than the first by over PCT"],
   strict: ["--strict", "exit 1 on any measurement that is not ok"],
   quiet: ["--quiet", "no progress or summary on stderr"],
 } as const satisfies Record<string, readonly [syntax: string, help: string]>

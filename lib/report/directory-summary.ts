@@ -1,7 +1,10 @@
 import type { Capability, DirectoryResult } from "../result/directory-schema"
-import type { Measurement, OkMeasurement } from "../result/measurement-schema"
-import { METRICS, type MetricId } from "../result/metrics"
+import type { OkMeasurement } from "../result/measurement-schema"
+import type { MetricId } from "../result/metrics"
 import { formatBytes, formatCount, formatNumber } from "../result/units"
+import { directoryEntry } from "./model/entry"
+import { tabulate } from "./model/tabulate"
+import type { Cell, Figures, Row } from "./model/types"
 import { plain } from "./text"
 
 /** One line of a summary. The caller chooses how each tone looks. */
@@ -10,12 +13,16 @@ export interface Line {
   text: string
 }
 
-function details(metric: MetricId, measurement: OkMeasurement): string[] {
-  const { n, min, max, p90, calls, cache, first_byte_ms, size_bytes, direct, files, per_second, workers } = measurement
+function details(metric: string, { n, min, max, p90 }: Figures, measurement: OkMeasurement): string[] {
+  const { calls, cache, first_byte_ms, size_bytes, direct, files, per_second, workers } = measurement
   const parts: (string | false | undefined)[] = [
     metric === "create" && `${formatCount(n)} files`,
     typeof p90 === "number" && `p90 ${formatNumber(p90)}`,
-    p90 === undefined && n > 1 && max !== null && `${n} runs, ${formatNumber(min)} to ${formatNumber(max)}`,
+    p90 === null &&
+      n > 1 &&
+      min !== null &&
+      max !== null &&
+      `${metric === "create" ? "" : `${n} runs, `}${formatNumber(min)} to ${formatNumber(max)}`,
     calls?.fsync && `fsync ${formatNumber(calls.fsync.median)}`,
     workers && per_second !== undefined && `${formatCount(per_second)} a second`,
     size_bytes !== undefined && formatBytes(size_bytes),
@@ -28,11 +35,12 @@ function details(metric: MetricId, measurement: OkMeasurement): string[] {
   return parts.filter((part): part is string => typeof part === "string")
 }
 
-function measurementLine(metric: MetricId, measurement: Measurement): string {
-  const label = `  ${METRICS[metric].label.padEnd(15)}`
-  if (measurement.status !== "ok") return `${label}${measurement.status.padStart(8)} (${measurement.error.code})`
-  const figure = `${formatNumber(measurement.median).padStart(8)} ${measurement.unit.padEnd(4)}`
-  return `${label}${figure}  ${details(metric, measurement).join(", ")}`.trimEnd()
+function rowLine({ id, label, unit, cells }: Row, { measurements }: DirectoryResult): string {
+  const { status, figures, error } = cells[0] as Cell
+  const start = `  ${label.padEnd(15)}`
+  if (!figures) return `${start}${status.padStart(8)} (${error?.code})`
+  const facts = details(id, figures, measurements[id as MetricId] as OkMeasurement)
+  return `${start}${formatNumber(figures.median).padStart(8)} ${unit.padEnd(4)}  ${facts.join(", ")}`.trimEnd()
 }
 
 function capabilityLine([id, { works, detail, impact }]: [string, Capability]): string {
@@ -40,9 +48,11 @@ function capabilityLine([id, { works, detail, impact }]: [string, Capability]): 
   return `  ${id.padEnd(18)} ${works === null ? "not tried" : "NO"}: ${detail}. ${impact ?? ""}`.trimEnd()
 }
 
-function bodyLines({ measurements, capabilities, written_at_ms, removed, kept }: DirectoryResult): string[] {
+function bodyLines(result: DirectoryResult): string[] {
+  const { dir, capabilities, written_at_ms, removed, kept } = result
+  const { rows } = tabulate([{ label: dir, group: 0, entries: [directoryEntry(result)] }])
   return [
-    ...Object.entries(measurements).map(([metric, measurement]) => measurementLine(metric as MetricId, measurement)),
+    ...rows.map((row) => rowLine(row, result)),
     ...Object.entries(capabilities ?? {}).map(capabilityLine),
     ...(written_at_ms === undefined ? [] : [`  marker written at ${new Date(written_at_ms).toISOString()}`]),
     ...(removed ? [`  removed ${removed.length} of the tool's own entries, kept ${kept?.length ?? 0} others`] : []),

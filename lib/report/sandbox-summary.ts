@@ -1,55 +1,103 @@
-import type { Measurement } from "../result/measurement-schema"
-import { METRICS, type MetricId } from "../result/metrics"
-import type { SandboxResult, StoreResult } from "../result/sandbox-schema"
+import type { SandboxResult } from "../result/sandbox-schema"
 import { median } from "../result/statistics"
 import { formatNumber } from "../result/units"
 import type { Line } from "./directory-summary"
+import { grid, paragraph, sectionLines } from "./grid"
+import { FSYNC_ROWS } from "./model/caveats"
+import { storeEntry } from "./model/entry"
+import { tabulate } from "./model/tabulate"
+import type { Cell, Row, Table } from "./model/types"
+import { durabilitySections, loadSections, persistenceSections, verdictWords } from "./sections"
 import { plain } from "./text"
+import { warningLines } from "./wording"
 
-function cell(measurement: Measurement | undefined): string {
-  if (!measurement) return ""
-  return measurement.status === "ok" ? `${formatNumber(measurement.median)} ${measurement.unit}` : measurement.status
+const STORES_ACROSS = 4
+
+function cellText({ status, figures }: Cell, { unit }: Row): string {
+  if (figures) return `${formatNumber(figures.median)} ${unit}`
+  return status === "not measured" ? "" : status
 }
 
-function table(stores: StoreResult[]): string[] {
-  const metrics = [...new Set(stores.flatMap((store) => Object.keys(store.measurements)))] as MetricId[]
-  const extras = [...new Set(stores.flatMap((store) => Object.keys(store.extras ?? {})))]
-  const rows = [
-    ["", ...stores.map(({ name }) => plain(name))],
-    ...metrics.map((metric) => [METRICS[metric].label, ...stores.map((store) => cell(store.measurements[metric]))]),
-    ...extras.map((label) => [label, ...stores.map((store) => cell(store.extras?.[label]))]),
+function figureLines({ columns, rows }: Table): string[] {
+  if (rows.length === 0) return []
+  const table = rows.map((row) => [row.label, ...row.cells.map((cell) => cellText(cell, row))])
+  const verdicts = columns.map(({ durability: [trial] }) =>
+    trial ? `${trial.verdict === "lost" ? "NO: " : ""}${verdictWords(trial)}` : "",
+  )
+  const afterFsyncRows = rows.filter(({ id }) => FSYNC_ROWS.includes(id)).length
+  if (verdicts.some(Boolean)) table.splice(afterFsyncRows, 0, ["fsync durable", ...verdicts])
+  table.unshift(["", ...columns.map(({ label }) => label)])
+  return Array.from({ length: Math.ceil(columns.length / STORES_ACROSS) }, (_, page) => {
+    const from = page * STORES_ACROSS
+    return grid(table.map(([label = "", ...cells]) => [label, ...cells.slice(from, from + STORES_ACROSS)])).flat()
+  }).flat()
+}
+
+/** Each reason once, with the rows and stores that it stopped. */
+function reasons({ columns, rows }: Table, wanted: (cell: Cell) => boolean): Map<string, string> {
+  const places = new Map<string, Map<string, string[]>>()
+  for (const { label, cells } of rows) {
+    for (const [at, cell] of cells.entries()) {
+      if (!cell.error || !wanted(cell)) continue
+      const stores = places.get(cell.error.message) ?? new Map<string, string[]>()
+      const store = columns[at]?.label as string
+      places.set(cell.error.message, stores.set(store, [...(stores.get(store) ?? []), label]))
+    }
+  }
+  return new Map(
+    [...places].map(([message, stores]) => {
+      const where = [...stores].map(([store, labels]) => `${labels.join(", ")} on ${store}`)
+      return [message, where.join("; ")]
+    }),
+  )
+}
+
+function housekeeping({ timings, removed, settings }: SandboxResult): string[] {
+  const times = Object.entries(timings)
+    .filter(([, samples]) => samples.length > 0)
+    .map(([label, samples]) => `${label}\u00a0${formatNumber(median(samples))}\u00a0s`)
+  const verb = settings.dry_run ? "would remove" : "removed"
+  return [
+    // The no-break spaces keep each figure on the line of its label.
+    ...(times.length > 0 ? paragraph(`not in the rows: ${times.join(", ")}`, "  ") : []).map((line) =>
+      line.replaceAll("\u00a0", " "),
+    ),
+    ...(removed?.length === 0 ? ["  nothing to remove"] : []),
+    ...(removed ?? []).map(({ kind, name }) => `  ${verb} the ${kind} ${name}`),
   ]
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0))
-  return rows.length > 1
-    ? rows.map((row) => `  ${row.map((text, at) => text.padEnd(width(at))).join("   ")}`.trimEnd())
-    : []
+}
+
+/** An error stays on one line, however long, so that a log can be searched for it. */
+function errorLines(result: SandboxResult, table: Table): string[] {
+  const faults = reasons(table, ({ status }) => status !== "unsupported" && status !== "interrupted")
+  const { left_behind, error } = result
+  return [
+    ...[...faults].map(([message, where]) => `error: ${message} (${where})`),
+    ...left_behind.map(({ kind, name, error: cause }) => `left behind: the ${kind} ${name}: ${cause.message}`),
+    ...(error && !faults.has(error.message) ? [`error: ${error.message}`] : []),
+  ]
 }
 
 export function summariseSandboxes(result: SandboxResult): Line[] {
-  const { command, provider, stores, timings, removed, left_behind, warnings, error } = result
-  const lines: Line[] = [{ tone: "heading", text: provider ? `${command} on ${provider}` : command }]
-  const add = (tone: Line["tone"], text: string): void => void lines.push({ tone, text })
-  for (const text of table(stores)) add("plain", text)
-  const times = Object.entries(timings).map(([label, samples]) => `${label} ${formatNumber(median(samples))} s`)
-  if (times.length > 0) add("plain", `  not in the rows: ${times.join(", ")}`)
-  if (removed?.length === 0) add("plain", "  nothing to remove")
-  for (const { kind, name } of removed ?? [])
-    add("plain", `  ${result.settings.dry_run ? "would remove" : "removed"} the ${kind} ${name}`)
-  const said = new Set<string>()
-  for (const store of stores) {
-    for (const { code, message } of store.warnings) add("warning", `warning (${code}), ${store.name}: ${message}`)
-    for (const [metric, one] of Object.entries({ ...store.measurements, ...store.extras })) {
-      if (one.status === "ok" || one.status === "interrupted" || said.has(store.name + one.error.message)) continue
-      said.add(store.name + one.error.message).add(one.error.message)
-      add(
-        one.status === "unsupported" ? "plain" : "error",
-        `${one.status}: ${metric} on ${store.name}: ${one.error.message}`,
-      )
-    }
+  const { command, provider, stores, persistence, warnings } = result
+  const table: Table = {
+    ...tabulate(stores.map((store) => ({ label: store.name, group: 0, entries: [storeEntry(result, store)] }))),
+    persistence: persistence ? [{ ...persistence, label: String(provider) }] : [],
   }
-  for (const { code, message } of warnings) add("warning", `warning (${code}): ${message}`)
-  for (const { kind, name, error: cause } of left_behind)
-    add("error", `left behind: the ${kind} ${name}: ${cause.message}`)
-  if (error && !said.has(error.message)) add("error", `error: ${error.message}`)
-  return lines.map(({ tone, text }) => ({ tone, text: plain(text) }))
+  const unsupported = [...reasons(table, ({ status }) => status === "unsupported")]
+  const sections = [durabilitySections, loadSections, persistenceSections].flatMap((make) => make(table))
+  const body = [
+    ...figureLines(table),
+    ...unsupported.flatMap(([message, where]) => paragraph(`unsupported: ${where}: ${message}`, "  ")),
+    ...housekeeping(result),
+    ...sections.flatMap(sectionLines),
+  ]
+  const warned = warningLines([...table.columns, { label: "", warnings }]).flatMap((line) => paragraph(line))
+  const toned = (tone: Line["tone"], texts: string[]): Line[] => texts.map((text) => ({ tone, text: plain(text) }))
+  return [
+    ...toned("heading", [provider ? `${command} on ${provider}` : command]),
+    ...toned("plain", body),
+    ...toned("warning", warned),
+    ...toned("error", errorLines(result, table)),
+  ]
 }

@@ -4,3 +4,9 @@ export function plain(text: string): string {
     character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   )
 }
+
+/** A list that stays short however many columns there are. */
+export function someOf(items: string[], separator = ", "): string {
+  const shown = items.length > 6 ? [...items.slice(0, 5), `and ${items.length - 5} more`] : items
+  return shown.join(separator)
+}

@@ -1,0 +1,75 @@
+/** The series take Okabe and Ito's colours, which stay apart under colour blindness. */
+export const PAGE_STYLE = `
+:root {
+  color-scheme: light dark;
+  --paper: #fff; --ink: #1b1f24; --quiet: #59616b; --rule: #d9dde2; --wash: #f1f3f5; --bad: #a63f00;
+  --good-wash: #cfe6f5; --bad-wash: #f9cfae;
+  --c0: #0072b2; --c1: #e69f00; --c2: #009e73; --c3: #cc79a7; --c4: #56b4e9; --c5: #d55e00;
+}
+@media screen and (prefers-color-scheme: dark) {
+  :root {
+    --paper: #14171b; --ink: #e8eaed; --quiet: #a3abb5; --rule: #343a42; --wash: #23282e; --bad: #ffa466;
+    --good-wash: #16405c; --bad-wash: #74380a; --c0: #2b8fd0; --c4: #9ad6f7;
+  }
+}
+* { box-sizing: border-box; }
+body { margin: 0; background: var(--paper); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; }
+main { max-width: 1120px; margin: auto; padding: 28px 16px; overflow-wrap: anywhere; }
+h1 { margin: 0; font-size: 26px; }
+h2 { margin: 36px 0 8px; font-size: 19px; break-after: avoid; }
+h3 { margin: 0 0 4px; font-size: 14px; break-after: avoid; }
+.lead { margin: 0 0 14px; break-after: avoid; }
+.quiet, small, figcaption, .notes, thead { color: var(--quiet); }
+.bad { color: var(--bad); font-weight: 600; }
+.notes { padding-left: 18px; font-size: 13px; }
+.gate { padding: 10px 12px 10px 30px; border: 1px solid; border-radius: 6px; }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 4px 14px 4px 0; text-align: left; vertical-align: baseline; font-weight: 400; }
+thead th { font-size: 13px; overflow-wrap: normal; }
+tbody, figure, .finding { break-inside: avoid; }
+.metric th { padding-top: 10px; border-top: 1px solid var(--rule); font-weight: 650; }
+.metric small, .metric p { font-size: 13px; font-weight: 400; }
+.metric p { margin: 0; }
+.results tr:last-child:not(:first-child) > * { padding-bottom: 10px; }
+.results [scope=row] { min-width: 8em; padding-left: 12px; }
+.results thead th:nth-child(2), .median { text-align: right; }
+.median, .spread, .samples { white-space: nowrap; }
+.against { min-width: 9em; overflow-wrap: normal; }
+.against.quiet { font-size: 13px; }
+.remarks { width: 24%; }
+.winner [scope=row] { box-shadow: inset 3px 0 var(--c0); }
+.winner [scope=row], .winner .median { font-weight: 700; }
+.tag { display: inline-block; margin: 1px 0; padding: 0 6px; border-radius: 4px; background: var(--wash); font-size: 12px; }
+.grave { background: var(--bad-wash); font-weight: 700; }
+.finding { margin-top: 16px; font-size: 14px; }
+.finding table { width: auto; min-width: 40%; }
+.finding td { min-width: 5em; border-top: 1px solid var(--rule); }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); gap: 22px 28px; }
+figure { margin: 0; }
+figure > svg { display: block; width: 100%; max-width: 440px; height: auto; font-size: 11px; }
+figcaption, .legend { font-size: 12px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin: 2px 0; padding: 0; list-style: none; }
+.legend svg { margin-right: 5px; }
+@media screen and (max-width: 720px) {
+  .results thead { display: none; }
+  .results, .results tbody, .results th, .results td { display: block; }
+  .results tr { display: flex; flex-wrap: wrap; gap: 0 12px; padding: 4px 0 4px 10px; }
+  .results .metric { display: block; padding-left: 0; }
+  .results tr:not(.metric) > *, .results tr:last-child:not(:first-child) > * { padding: 0; box-shadow: none; }
+  .results [scope=row] { flex: 1 0 58%; }
+  .median { flex: 0 0 36%; }
+  .results .winner { box-shadow: inset 3px 0 var(--c0); }
+  .results td:empty { display: none; }
+  .spread, .samples, .against { font-size: 13px; }
+  .spread, .samples { color: var(--quiet); }
+  .samples::before { content: "n = "; }
+  .remarks { width: 100%; }
+  .finding { font-size: 12px; }
+  .finding td, .finding th { padding-right: 8px; }
+}
+@media print {
+  :root { color-scheme: light; print-color-adjust: exact; }
+  body, .finding { font-size: 12px; }
+  main { padding: 0; }
+}
+`

@@ -1,0 +1,46 @@
+import { grid, paragraph, sectionLines } from "../grid"
+import type { Column, Comparison, Row } from "../model/types"
+import { findingSections } from "../sections"
+import { gateLines, rowTitle, rowWords, sharedWork, warningLines } from "../wording"
+
+/** A longer name gets a line of its own, so that neither it nor the figures have to fold. */
+const LONGEST_NAME = 16
+
+function rowLines(row: Row, columns: Column[]): string[] {
+  const words = rowWords(row, columns)
+  const namesFit = words.every(({ label }) => label.length <= LONGEST_NAME)
+  const against = words.some(({ ratio }) => ratio) ? "against the first" : ""
+  const table = words.map(({ label, median, spread, samples, ratio }) => [
+    namesFit ? label : "",
+    median,
+    spread,
+    samples,
+    ratio,
+  ])
+  const [head = [], ...body] = grid([["", "median", "spread", "samples", against], ...table], [1])
+  const cells = words.flatMap(({ label, doubt, remarks }, at) => {
+    const said = [doubt, ...remarks.map(({ text }) => text)].filter(Boolean).join("; ")
+    return [
+      ...(namesFit ? [] : paragraph(label, "  ")),
+      ...(body[at] ?? []),
+      ...(said ? paragraph(`! ${said}`, "    ") : []),
+    ]
+  })
+  return [
+    ...paragraph([rowTitle(row), sharedWork(row)].filter(Boolean).join(": ")),
+    ...head,
+    ...cells,
+    ...(row.conclusion ? paragraph(row.conclusion, "  ") : []),
+  ]
+}
+
+export function toTerminal(comparison: Comparison): string {
+  const { columns, rows, notes } = comparison
+  const blocks = [
+    ...rows.map((row) => rowLines(row, columns)),
+    ...findingSections(comparison).map(sectionLines),
+    [...notes.map((note) => `note: ${note}`), ...warningLines(columns)].flatMap((line) => paragraph(line)),
+    gateLines(comparison).flatMap((line) => paragraph(line)),
+  ]
+  return blocks.flatMap((lines) => (lines.length > 0 ? [`${lines.join("\n")}\n`] : [])).join("\n")
+}

@@ -1,0 +1,92 @@
+import { UsageError } from "../../result/failure"
+import { directoryEntry, type Entry, storeEntry } from "../model/entry"
+import { fileLabels, type Source } from "../model/grouping"
+import { referenceEntry } from "../model/reference-entry"
+import type { Table } from "../model/types"
+import { readResults, type Saved } from "./results"
+
+export interface Input {
+  /** Stands in messages, and names the column if there is no label. */
+  name: string
+  /** Inputs with the same label join. */
+  label?: string
+  /** A file's bytes or text, a result, or an array of results. */
+  content: string | Uint8Array | object
+}
+
+export interface Gathered {
+  sources: Source[]
+  persistence: Table["persistence"]
+  notes: string[]
+  /** The inputs whose results measure nothing. */
+  idle: string[]
+}
+
+function entriesOf(result: Saved): Entry[] {
+  if ("command" in result) return result.stores.map((store) => storeEntry(result, store))
+  return ["schema" in result ? directoryEntry(result) : referenceEntry(result)]
+}
+
+function hasFindings({ readings, capabilities, durability, load }: Entry): boolean {
+  return readings.size > 0 || Boolean(capabilities ?? durability ?? load)
+}
+
+function resultsOf({ name, content }: Input): Saved[] {
+  try {
+    return readResults(content)
+  } catch (error) {
+    throw error instanceof UsageError ? new UsageError(`${name}: ${error.message}`) : error
+  }
+}
+
+/** For each input, its results less those that its column already has: a copy is no further sample. */
+function withoutCopies(inputs: Input[], notes: Set<string>): Saved[][] {
+  const all = inputs.map((input, index) => ({
+    name: input.name,
+    scope: input.label === undefined ? String(index) : `=${input.label}`,
+    results: resultsOf(input),
+  }))
+  const isRunning = (result: Saved): boolean => "outcome" in result && result.outcome === "running"
+  const final = new Map<string, Saved>()
+  for (const { scope, results } of all) {
+    for (const result of results) {
+      const key = "run_id" in result ? `${result.run_id} ${scope}` : null
+      if (key && (!final.has(key) || isRunning(final.get(key) as Saved))) final.set(key, result)
+    }
+  }
+  const seen = new Set<string>()
+  return all.map(({ name, scope, results }) =>
+    results.filter((result) => {
+      if (!("run_id" in result)) return true
+      if (isRunning(result) && final.get(`${result.run_id} ${scope}`) !== result) return false
+      const key = scope + JSON.stringify(result)
+      if (seen.has(key)) notes.add(`${name} repeats a result, which counts once.`)
+      return !seen.has(key) && seen.add(key)
+    }),
+  )
+}
+
+export function gather(inputs: Input[]): Gathered {
+  const notes = new Set<string>()
+  const titles = fileLabels(inputs.map(({ name }) => name))
+  const gathered: Gathered = { sources: [], persistence: [], notes: [], idle: [] }
+  for (const [index, results] of withoutCopies(inputs, notes).entries()) {
+    const { name, label } = inputs[index] as Input
+    const entries = results.flatMap(entriesOf).filter(hasFindings)
+    const matrices = results.flatMap((result) =>
+      "command" in result && result.persistence
+        ? [{ ...result.persistence, label: `${label ?? titles[index]} (${result.provider})` }]
+        : [],
+    )
+    for (const result of results) {
+      if (!("outcome" in result) || result.outcome === "completed") continue
+      if (result.outcome === "running") notes.add(`${name} was saved before its run ended, so rows may be missing.`)
+      else
+        notes.add(`${name} has a run that ended as ${result.outcome}${result.error ? ` (${result.error.code})` : ""}.`)
+    }
+    if (results.length > 0 && entries.length + matrices.length === 0) gathered.idle.push(name)
+    gathered.sources.push({ name, label, entries })
+    gathered.persistence.push(...matrices)
+  }
+  return { ...gathered, notes: [...notes] }
+}

@@ -1,0 +1,134 @@
+import type { FailedMeasurement, OkMeasurement } from "../../result/measurement-schema"
+import { median, percentile, rank } from "../../result/statistics"
+import { PREDATES } from "./caveats"
+import { isBurst, type Reading } from "./entry"
+import { medianInterval } from "./interval"
+import type { Caveat, Cell, Detail, Figures } from "./types"
+
+const EMPTY: Cell = {
+  status: "not measured",
+  figures: null,
+  error: null,
+  work: {},
+  caveats: [],
+  unranked: null,
+  against_first: null,
+  detail: null,
+}
+
+function finite(value: number): number | null {
+  return Number.isFinite(value) ? value : null
+}
+
+/** A watch that saw nothing is a sample too, the slowest: leaving it out would flatter the store. */
+function isMissedRound(row: string, { measurement }: Reading): boolean {
+  return row === "visibility" && measurement.status === "timed-out"
+}
+
+function predates({ caveats }: Reading): boolean {
+  return caveats.some(({ code }) => code === PREDATES)
+}
+
+function isWhole({ samples, n }: OkMeasurement): boolean {
+  return samples.length >= n
+}
+
+function burstFigures(bursts: OkMeasurement[]): Pick<Figures, "min" | "max" | "p90" | "n"> {
+  const n = bursts.reduce((sum, burst) => sum + burst.n, 0)
+  const single = bursts.length === 1 ? (bursts[0]?.p90 ?? null) : null
+  if (bursts.some(({ samples }) => samples.length === 0)) return { n, min: null, max: null, p90: single }
+  const ends = rank(bursts.flatMap(({ min, max }) => [min, max]))
+  const canPool = n >= 10 && bursts.every(isWhole)
+  const p90 = canPool ? finite(percentile(rank(bursts.flatMap(({ samples }) => samples)), 0.9)) : single
+  return { n, min: percentile(ends, 0), max: finite(percentile(ends, 1)), p90 }
+}
+
+function sandboxesOf(readings: Reading[]): number | null {
+  const counts = readings.map(({ measurement }) => (measurement.status === "ok" ? measurement.sandboxes : 1))
+  if (!readings.every(({ ownSandboxes }) => ownSandboxes)) return readings.length === 1 ? 1 : null
+  return counts.includes(undefined) ? null : counts.reduce((sum: number, count) => sum + (count as number), 0)
+}
+
+function figuresOf(row: string, readings: Reading[]): Figures | null {
+  const [first] = readings
+  if (!first) return null
+  const burst = isBurst(row, first.measurement.unit)
+  const byResult = readings.map(({ measurement: one }): (number | null)[] => {
+    if (one.status !== "ok") return one.samples?.length ? one.samples : [null]
+    return burst ? [isWhole(one) ? median(one.samples) : one.median] : one.samples
+  })
+  const runs = byResult.flat()
+  const middle = median(runs)
+  if (!Number.isFinite(middle)) return null
+  const ranked = rank(runs)
+  const spread = burst
+    ? burstFigures(readings.map(({ measurement }) => measurement as OkMeasurement))
+    : {
+        n: runs.length,
+        min: percentile(ranked, 0),
+        max: finite(percentile(ranked, 1)),
+        p90: runs.length >= 10 ? finite(percentile(ranked, 0.9)) : null,
+      }
+  return {
+    median: middle,
+    ...spread,
+    runs,
+    results: byResult.map((samples) => finite(median(samples))),
+    sandboxes: sandboxesOf(readings),
+    interval: medianInterval(ranked),
+    more: first.more,
+  }
+}
+
+function detailOf(row: string, measurements: OkMeasurement[]): Detail {
+  const names = new Set(measurements.flatMap(({ calls }) => Object.keys(calls ?? {})))
+  const calls = [...names].map((name) => [name, median(measurements.flatMap((one) => one.calls?.[name]?.median ?? []))])
+  const latencies = row === "create" ? measurements.flatMap(({ samples }) => samples as number[]) : []
+  return {
+    latencies: latencies.sort((a, b) => a - b),
+    calls: Object.fromEntries(calls),
+    // The recorded timeline may end with the last write, before fsync and close.
+    timelines: measurements.flatMap(({ runs = [] }) =>
+      runs.map(({ timeline, seconds, bytes }): [number, number][] => [...timeline, [seconds, bytes]]),
+    ),
+  }
+}
+
+/** Pools a column's readings of one row. They are all of the same work. */
+export function poolCell(row: string, readings: Reading[]): Cell {
+  const sampled = readings.filter((one) => one.measurement.status === "ok" || isMissedRound(row, one))
+  const lags = sampled.filter((one) => !predates(one))
+  const pooled = lags.length > 0 ? lags : sampled
+  const failures = readings.flatMap(({ measurement }) => (measurement.status === "ok" ? [] : [measurement]))
+  const faults = failures.filter(({ status }) => status !== "interrupted")
+  const figures = figuresOf(row, pooled)
+  if (!figures) {
+    const failure = (pooled.find((one) => isMissedRound(row, one))?.measurement ?? faults[0] ?? failures[0]) as
+      | FailedMeasurement
+      | undefined
+    return { ...EMPTY, ...(failure && { status: failure.status, error: failure.error }) }
+  }
+
+  const caveats: Caveat[] = [...new Map(pooled.flatMap((one) => one.caveats).map((one) => [one.code, one])).values()]
+  const broken = faults.filter(({ status }) => !(row === "visibility" && status === "timed-out"))
+  const missed = figures.runs.filter((run) => run === null).length
+  const add = (count: number, code: string, text: string): void => {
+    if (count > 0) caveats.push({ code, text: `${count} ${text}` })
+  }
+  add(broken.length, "partly-failed", `of ${readings.length} results failed`)
+  add(failures.length - faults.length, "interrupted", `of ${readings.length} results interrupted`)
+  add(missed, "missed-rounds", `of ${figures.n} rounds timed out`)
+  add(sampled.length - pooled.length, "ages-left-out", "left out: the marker predated the watch")
+  const unranked = lags.length === 0 ? "the marker predated the watch" : broken[0] ? "some results failed" : null
+  const good = pooled.flatMap(({ measurement }) => (measurement.status === "ok" ? [measurement] : []))
+  return {
+    ...EMPTY,
+    status: "ok",
+    figures,
+    error: broken[0]?.error ?? null,
+    work: (pooled[0] as Reading).work,
+    caveats,
+    unranked,
+    detail: detailOf(row, good),
+  }
+}

@@ -1,0 +1,70 @@
+import type { ReferenceKeys } from "../../result/directory-schema"
+import { Failure, failed } from "../../result/failure"
+import type { Measurement } from "../../result/measurement-schema"
+import { type MetricId, STANDARD_SIZE } from "../../result/metrics"
+import { succeeded } from "../../result/statistics"
+import { type Entry, moreRunsBy, type Reading, sizeText, tidyPath } from "./entry"
+import type { Work } from "./types"
+
+const OWN_METHOD: Work = { method: "reference script", jobs: "1 job" }
+const SEQUENTIAL: Work = { ...OWN_METHOD, size: sizeText(STANDARD_SIZE), io: "buffered" }
+/** These rows are timed as in the first method, whichever method this release has. */
+const SHARED_METHOD: Work = { method: "method 1" }
+const NPM: Work = { ...SHARED_METHOD, npm: "standard npm ci" }
+
+const WORK: Partial<Record<MetricId, Work>> = {
+  create: OWN_METHOD,
+  write: SEQUENTIAL,
+  read: { ...SEQUENTIAL, cache: "cache not kept" },
+  npm_ci: NPM,
+  rm_rf: NPM,
+  visibility: SHARED_METHOD,
+}
+
+function fault(metric: MetricId, code: string, message: string, timedOut = false): Measurement {
+  return failed(metric, new Failure({ code, message }, timedOut ? "timed-out" : "failed"))
+}
+
+function measurementsOf(keys: ReferenceKeys): Partial<Record<MetricId, Measurement>> {
+  const { create_4k_fsync_ms: create, write_1gib_fsync_mb_s: write, npm_ci_s: install, rm_rf_s: remove } = keys
+  const { read_1gib_mb_s: read, visible_after_ms: lag, not_seen_within_s: limit } = keys
+  const found: Partial<Record<MetricId, Measurement>> = {}
+  if (create) found.create = { ...succeeded("create", [create.p50]), samples: [], n: create.n, p90: create.p90 }
+  if (write) found.write = succeeded("write", write.runs)
+  if (install && "failed" in install) {
+    const code = install.timed_out ? "NPM_TIMEOUT" : "NPM_FAILED"
+    found.npm_ci = fault("npm_ci", code, `After ${install.seconds} s: ${install.error}`, install.timed_out)
+    found.rm_rf = fault("rm_rf", "NO_TREE", "npm ci did not succeed, so there was no tree to delete.")
+  } else if (install) found.npm_ci = succeeded("npm_ci", install.runs)
+  if (remove) found.rm_rf = succeeded("rm_rf", remove.runs)
+  if (keys.sha_ok === false) found.read = fault("read", "SHA_MISMATCH", "The file read back had another sha256.")
+  else if (read !== undefined) found.read = succeeded("read", [read])
+  if (lag === null) {
+    found.visibility = fault("visibility", "NOT_SEEN", `The marker was not seen${limit ? ` in ${limit} s` : ""}.`, true)
+  } else if (lag !== undefined) {
+    const skewed = "The marker was seen before it was written, so the two clocks differ."
+    found.visibility = lag < 0 ? fault("visibility", "NEGATIVE_LAG", skewed) : succeeded("visibility", [lag])
+  }
+  return found
+}
+
+/** The reference script saves no create samples, no settings and nothing of the machine but Node's version. */
+export function referenceEntry(keys: ReferenceKeys): Entry {
+  const readings = Object.entries(measurementsOf(keys)).map(([row, measurement]): [string, Reading] => [
+    row,
+    {
+      measurement,
+      work: WORK[row as MetricId] as Work,
+      caveats: row === "read" && measurement.status === "ok" ? [{ code: "cache-unknown", text: "cache unknown" }] : [],
+      more: row === "create" ? null : moreRunsBy(row, false),
+      ownSandboxes: false,
+    },
+  ])
+  return {
+    subject: tidyPath(keys.dir),
+    name: tidyPath(keys.dir),
+    place: { provider: null, node: keys.node, engine: null, environment: null, target: null },
+    readings: new Map(readings),
+    warnings: [],
+  }
+}

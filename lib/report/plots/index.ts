@@ -1,0 +1,20 @@
+import { MOST_PLOTTED, type Plots } from "../figure"
+import { seriesOf } from "./canvas"
+import { callsFigure, latencyFigure } from "./creates"
+import { durabilityFigure } from "./durability"
+import { loadFigures } from "./load"
+import { capabilityFigures, persistenceFigures } from "./matrices"
+import { samplesFigure } from "./samples"
+import { throughputFigure } from "./throughput"
+
+export const drawFigures: Plots["drawFigures"] = ({ columns, rows, persistence }) => {
+  const series = seriesOf(columns)
+  const ofRows = [samplesFigure, latencyFigure, callsFigure, throughputFigure]
+  return [
+    ...ofRows.flatMap((figure) => rows.flatMap((row) => figure(row, series))),
+    ...loadFigures(series),
+    ...capabilityFigures(series),
+    ...persistenceFigures(persistence.slice(0, MOST_PLOTTED)),
+    ...durabilityFigure(series),
+  ]
+}

@@ -1,0 +1,123 @@
+import type { Durability } from "../result/trial-schemas/durability"
+import type { Load, LoadRow } from "../result/trial-schemas/load"
+import type { PersistenceCell } from "../result/trial-schemas/persistence"
+import { formatCount, formatNumber } from "../result/units"
+import { machineOf } from "./judgement/notes"
+import type { Column, Table } from "./model/types"
+
+/** A finding that is no row of figures, as a small table that any format can draw. */
+export interface Section {
+  title: string
+  head: string[]
+  rows: string[][]
+  notes: string[]
+}
+
+export const LOAD_METRICS = ["create", "write", "read"] as const
+
+export function verdictWords({ verdict, acknowledged, lost }: Durability): string {
+  if (verdict === "inconclusive") return verdict
+  return `${verdict} ${formatCount(verdict === "lost" ? lost : acknowledged - lost)} of ${formatCount(acknowledged)}`
+}
+
+export function durabilitySections({ columns }: Table): Section[] {
+  const trials = columns.flatMap(({ label, durability }) => durability.map((trial) => ({ label, trial })))
+  const rows = trials.map(({ label, trial }) => [
+    label,
+    verdictWords(trial),
+    `${trial.verdict === "lost" ? "fsync not durable. " : ""}${trial.reason}`,
+  ])
+  const cuts = trials.flatMap(({ label, trial: { cut } }) =>
+    cut ? [`${label}, the cut: ${cut.what}`, `${label}, what it cannot show: ${cut.cannot_show}`] : [],
+  )
+  const head = ["store", "fsynced records", "why"]
+  return rows.length > 0 ? [{ title: "Durability", head, rows, notes: [...new Set(cuts)] }] : []
+}
+
+function loadWords(row: LoadRow | undefined): string {
+  if (!row) return ""
+  if (row.status !== "ok") return `${row.status} (${row.error.code})`
+  return `${formatNumber(row.aggregate)} ${row.unit}${row.efficiency === null ? "" : ` (${Math.round(row.efficiency * 100)}%)`}`
+}
+
+function loadSection(label: string, { shared_store, steps, flattens_at }: Load): Section {
+  const metrics = LOAD_METRICS.filter((metric) => steps.some(({ rows }) => rows[metric]))
+  const flat = metrics.flatMap((metric) => (flattens_at[metric] ? [`${metric} at ${flattens_at[metric]}`] : []))
+  return {
+    title: `Load on ${label}`,
+    head: ["sandboxes", ...metrics],
+    rows: steps.map(({ sandboxes, rows }) => [String(sandboxes), ...metrics.map((metric) => loadWords(rows[metric]))]),
+    notes: [
+      "All sandboxes together; in brackets, the share of perfect scaling.",
+      ...(shared_store ? [] : ["Each sandbox had a store of its own."]),
+      ...(flat.length > 0 ? [`The curve flattens: ${flat.join(", ")}.`] : []),
+    ],
+  }
+}
+
+export function loadSections({ columns }: Table): Section[] {
+  return columns.flatMap(({ label, load }) => load.map((one) => loadSection(label, one)))
+}
+
+function fateWords(cell: PersistenceCell | undefined): string {
+  if (!cell) return ""
+  const saysMore = cell.documented && cell.documented !== cell.observed
+  return saysMore ? `${cell.observed} (docs: ${cell.documented})` : cell.observed
+}
+
+export function persistenceSections({ persistence }: Table): Section[] {
+  return persistence.map(({ label, matrix, two_writers: writers, export_before_removal: exports }) => {
+    const events = [...new Set(matrix.map(({ event }) => event))]
+    const rows = [...new Set(matrix.map(({ state }) => state))].map((state) => [
+      state,
+      ...events.map((event) => fateWords(matrix.find((cell) => cell.state === state && cell.event === event))),
+    ])
+    const advice = exports.length > 0 ? exports.join("; ") : "nothing that was measured"
+    return {
+      title: `Persistence on ${label}`,
+      head: ["state", ...events],
+      rows,
+      notes: [
+        ...(writers ? [`Two writers on one volume: ${writers.observed}`] : []),
+        `Export before removal: ${advice}`,
+      ],
+    }
+  })
+}
+
+function capabilityRow({ label, capabilities }: Column): string[][] {
+  const all = Object.entries(capabilities)
+  const those = (state: boolean | null): string[] => all.filter(([, { works }]) => works === state).map(([id]) => id)
+  const names = (state: boolean | null): string => those(state).join(", ") || "none"
+  return all.length > 0 ? [[label, `${those(true).length} of ${all.length}`, names(false), names(null)]] : []
+}
+
+export function capabilitySections({ columns }: Table): Section[] {
+  const rows = columns.flatMap(capabilityRow)
+  return rows.length > 0
+    ? [{ title: "Capabilities", head: ["store", "work", "fail", "not tried"], rows, notes: [] }]
+    : []
+}
+
+export function environmentSections({ columns }: Table): Section[] {
+  const rows = columns.flatMap(({ label, subject, places }) =>
+    places.map((place) => {
+      const { node, engine, environment, target } = place
+      const software = [
+        node && `Node ${node}`,
+        environment?.npm && `npm ${environment.npm}`,
+        environment && `kernel ${environment.kernel}`,
+        engine && `${engine} engine`,
+      ]
+      const where = target?.fs_type ? `${subject} (${target.fs_type})` : subject
+      return [label, where, machineOf(place) ?? "not recorded", software.filter(Boolean).join(", ")]
+    }),
+  )
+  const distinct = [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()]
+  const head = ["store", "where", "machine", "software"]
+  return rows.length > 0 ? [{ title: "Environment", head, rows: distinct, notes: [] }] : []
+}
+
+export function findingSections(table: Table): Section[] {
+  return [durabilitySections, loadSections, persistenceSections, capabilitySections].flatMap((make) => make(table))
+}

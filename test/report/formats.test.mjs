@@ -1,0 +1,74 @@
+import { parse } from "csv-parse/sync"
+import stringWidth from "string-width"
+import { describe, expect, test } from "vitest"
+import { summariseSandboxes } from "../../dist/report/sandbox-summary.js"
+import { compare, FORMATS, render } from "../../dist/report-api.js"
+import { around, directory, everything, inputs, PUBLISHED, sandboxes, saved, store } from "./results.mjs"
+
+const AWKWARD = '=1+1;=2 | <b>"x"</b> [a](b) `c` @team\n\u001b[31m\u009b\u202e'
+const report = (text) => compare(inputs(everything(text)))
+const widest = (lines) => Math.max(...lines.map((line) => stringWidth(line)))
+
+test.each(FORMATS)("%s is a pure function, and passes on no control character", (format) => {
+  const output = render(report(AWKWARD), format)
+  expect(output).not.toMatch(/(?!\n)[\p{Cc}\u202e]/u)
+  expect(output).not.toMatch(/undefined|NaN|\[object/)
+  expect(output).toContain("fsync not durable")
+  expect(render(report(AWKWARD), format)).toBe(output)
+})
+
+test("the table fits 80 columns, whatever the names and however many", () => {
+  const many = around(1, 40).map((speed) => directory({ write: [speed * 1e6] }))
+  const names = [everything("/long".repeat(60)), everything("保存".repeat(50))]
+  const text = render(compare(inputs(...names, PUBLISHED, saved("probe"), ...many), { failOnRegression: 1 }))
+  expect(widest(text.split("\n"))).toBeLessThanOrEqual(80)
+})
+
+test("Markdown keeps its table whole and its text inert", () => {
+  const text = render(report(AWKWARD), "markdown")
+  const table = text.split("\n\n").find((block) => block.startsWith("| store | median"))
+  expect(table.split("\n").map((line) => line.split(/(?<!\\)\|/).length)).toEqual([8, 8, 8, 8])
+  expect(text).not.toMatch(/<b>|(?<!\\)[[`]|@team/)
+})
+
+test("CSV has full figures, nothing for a failure, and no formula", () => {
+  const lines = parse(render(report(AWKWARD), "csv"), { columns: true })
+  expect(lines.find(({ row }) => row === "write")).toMatchObject({ column: "ext4", median: "307.5", samples: "6" })
+  expect(lines.findLast(({ row }) => row === "npm_ci")).toMatchObject({ status: "timed-out", median: "" })
+  expect(lines.map(({ row }) => row)).toEqual(
+    expect.arrayContaining(["durability", "load:write", "persistence:tools:restart"]),
+  )
+  expect(lines.flatMap(Object.values).filter((field) => /(^|;)\s*[=+\-@]/.test(field))).toEqual([])
+})
+
+test("JSON keeps text exactly, and renders again to the same table", () => {
+  const again = JSON.parse(render(report(AWKWARD), "json"))
+  expect(again.columns[1].label).toBe(AWKWARD)
+  expect(render(again)).toBe(render(report(AWKWARD)))
+})
+
+describe("the summary of a sandbox command", () => {
+  const lines = (result) => summariseSandboxes(result).map(({ text }) => text)
+
+  test("has the verdicts beside the fsync rows, the extras, the load and what to export", () => {
+    const text = lines(everything()).join("\n")
+    expect(text).toMatch(/write \+ fsync +308 MB\/s +718 MB\/s\n +fsync durable +kept 200 of 200 +NO: lost 150 of 200/)
+    expect(text).toMatch(/checkpoint +2\.00 s/)
+    expect(text).toMatch(/2 +190 MB\/s \(95%\)/)
+    expect(text).toMatch(/tools +kept +lost \(docs: kept\)\n +volume +kept +not measured \(docs: kept\)/)
+    expect(text).toContain("Export before removal: bucket")
+    expect(text).toContain("error: bucket (npm ci on bucket)")
+  })
+
+  test("fits 80 columns and gives each warning once", () => {
+    const warnings = [{ code: "one-machine", message: "It is all one machine. ".repeat(9) }]
+    const stores = ["a", "b", "c", "d", "dir:/a/long/way/down".repeat(4)].map((name) =>
+      store(name, { write: [1] }, { warnings }),
+    )
+    const all = lines(sandboxes(stores))
+    expect(widest(all)).toBeLessThanOrEqual(80)
+    expect(all.filter((line) => line.startsWith("warning"))).toEqual([
+      expect.stringContaining("warning (one-machine): on every store: It is"),
+    ])
+  })
+})
