@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process"
+import type { Socket } from "node:net"
 import type { Readable, Writable } from "node:stream"
 import { killGroup } from "../../runner/protocol"
 
 /** How long a program has to end by itself once its input is closed. */
 const LEAVE_MS = 2000
 
-/** A running program in a sandbox, with its stdin and stdout as bytes. */
+/** A running program in a sandbox, with its stdin and stdout as bytes. It must not keep the process alive. */
 export interface Channel {
   input: Writable
   output: Readable
@@ -25,6 +26,7 @@ export function openChannel([command = "", ...args]: string[], env?: NodeJS.Proc
   child.stdin.on("error", () => undefined)
   child.on("error", (error) => child.stdout.destroy(error))
   child.stdout.on("error", () => undefined)
+  for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref()
   const kill = (): void => {
     if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killGroup(child.pid)
   }
@@ -34,7 +36,6 @@ export function openChannel([command = "", ...args]: string[], env?: NodeJS.Proc
     said: () => said,
     close: () => {
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy()
-      child.unref()
       setTimeout(kill, LEAVE_MS).unref()
     },
   }

@@ -51,6 +51,6 @@ export class Crew {
 
   async close(): Promise<void> {
     this.outer?.removeEventListener("abort", this.pass)
-    await Promise.all(this.links.map((link) => link.close()))
+    await Promise.all(this.links.map((link) => link.release()))
   }
 }

@@ -38,7 +38,7 @@ export class Link {
         if ("error" in head) throw new Failure(head.error)
         return { head: head.value, payload: outcome.payload } as Served<Name>
       }
-      await this.close()
+      await this.takeCarrier()?.close()
       signal.throwIfAborted()
       if (FULL.test(outcome.message)) throw new Failure({ code: "ENOSPC", message: outcome.message })
       if (outcome.status === "timed-out") timeouts++
@@ -48,10 +48,14 @@ export class Link {
     }
   }
 
-  async close(): Promise<void> {
+  async release(): Promise<void> {
+    await this.takeCarrier()?.release()
+  }
+
+  private takeCarrier(): Carrier | null {
     const { carrier } = this
     this.carrier = null
-    await carrier?.close()
+    return carrier
   }
 
   private async send(frame: Frame<Request>, outer: AbortSignal): Promise<Frame<Answer>> {

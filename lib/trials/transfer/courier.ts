@@ -32,6 +32,11 @@ export class Courier {
     this.files = new SandboxFiles(mount.sandbox, `${mount.dir}/archil-bench/transfer`)
   }
 
+  /** Whether the connection keeps streams open. */
+  get streams(): boolean {
+    return this.mount.sandbox.connection.open !== undefined
+  }
+
   /** In MB/s. The download is skipped unless `fetch` is set. */
   async large(streams: number, run: number, fetch: boolean): Promise<{ up: Sample; down?: Sample }> {
     const { settings, signal, progress } = this.trial

@@ -95,6 +95,8 @@ async function measureSmall(trial: Trial, column: Column, courier: Courier): Pro
   const trips: Record<"up" | "down", Sample>[] = []
   let failure: Failure | undefined
   try {
+    // Untimed: it makes the folder, and opens the stream where there is one.
+    await courier.small()
     for (let run = 1; run <= runs; run++) {
       trial.progress({ phase: `${column.store.name}: small files`, done: run - 1, total: runs, unit: "files" })
       trips.push(await courier.small())
@@ -104,7 +106,7 @@ async function measureSmall(trial: Trial, column: Column, courier: Courier): Pro
   }
   for (const [label, way] of Object.entries({ small_file_write: "up", small_file_read: "down" } as const)) {
     const samples = trips.map((trip) => trip[way])
-    const how = "one call of the files API, with its connection"
+    const how = courier.streams ? "one request on an open stream" : "a command for each call, and a put for a write"
     column.extra(label, failure ? failed("create", failure) : measured("create", samples, SMALL_FILE_BYTES, how))
   }
 }
