@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest"
-import { compare, MAX_INPUT_BYTES } from "../../dist/report-api.js"
+import { compare, FORMATS, MAX_INPUT_BYTES, render } from "../../dist/report-api.js"
 import { broken, directory, inputs, judged, ok, PUBLISHED, rowOf, sandboxes, saved, store } from "./results.mjs"
 
 const labels = (...files) => compare(files).columns.map(({ label }) => label)
@@ -43,6 +43,12 @@ test("the published sample keeps its figures", () => {
     ["rm_rf", 0.81],
   ])
   expect(report.rows[0].cells[0].figures).toMatchObject({ n: 100, p90: 13.602, min: null, runs: [6.463] })
+})
+
+test("saved results of the sandbox commands mix, and render in every format", () => {
+  const report = compare(inputs(...["run", "load", "teardown"].map(saved)))
+  expect(rowOf(report, "write").cells[0].figures.median).toBe(saved("run").stores[0].measurements.write.median)
+  for (const format of FORMATS) expect(render(report, format)).toMatch(/load/i)
 })
 
 test("the reference script's failures have no figure", () => {

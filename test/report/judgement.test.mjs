@@ -176,3 +176,8 @@ test("a column with nothing timed is not the one that the others are set against
   expect(report.rows[0].cells[2].against_first.verdict).toBe("faster")
   expect(render(report)).not.toContain("not measured")
 })
+
+test("transfers at different counts of streams are not ranked", () => {
+  const at = (how, speed) => sandboxes([store("disk", { upload: ok("upload", around(speed, 9), { how }) })])
+  expect(judged("upload", at("6 streams", 9), at("2 streams", 1)).conclusion).toContain("2 streams against 6 streams")
+})

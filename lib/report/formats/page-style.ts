@@ -43,6 +43,7 @@ tbody, figure, .finding { break-inside: avoid; }
 .grave { background: var(--bad-wash); font-weight: 700; }
 .finding { margin-top: 16px; font-size: 14px; }
 .finding table { width: auto; min-width: 40%; }
+.finding td:first-child { min-width: min(9em, 18vw); }
 .finding td { min-width: 5em; border-top: 1px solid var(--rule); }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); gap: 22px 28px; }
 figure { margin: 0; }

@@ -7,7 +7,9 @@ import { gateLines, rowTitle, rowWords, sharedWork, warningLines } from "../word
 const LONGEST_NAME = 16
 
 function rowLines(row: Row, columns: Column[]): string[] {
-  const words = rowWords(row, columns)
+  const all = rowWords(row, columns)
+  const words = all.filter(({ cell }) => cell.status !== "not measured")
+  const absent = all.filter(({ cell }) => cell.status === "not measured").map(({ label }) => label)
   const namesFit = words.every(({ label }) => label.length <= LONGEST_NAME)
   const against = words.some(({ ratio }) => ratio) ? "against the first" : ""
   const table = words.map(({ label, median, spread, samples, ratio }) => [
@@ -30,6 +32,7 @@ function rowLines(row: Row, columns: Column[]): string[] {
     ...paragraph([rowTitle(row), sharedWork(row)].filter(Boolean).join(": ")),
     ...head,
     ...cells,
+    ...(absent.length > 0 ? paragraph(`not measured: ${absent.join(", ")}`, "  ") : []),
     ...(row.conclusion ? paragraph(row.conclusion, "  ") : []),
   ]
 }

@@ -11,6 +11,8 @@ export const PREDATES = "marker-predates-watch"
 const NEAR_MS = 20
 
 const LOOP_ROWS = ["create", "write", "read"]
+/** Here another way of doing it is other work, which the cell states by itself. */
+const HOW_IS_WORK = ["read", "upload", "download"]
 const COMMITTED_ROWS = ["create", "write", "npm_ci", "rm_rf"]
 
 /** Warnings that bear on every figure of a store. */
@@ -49,6 +51,6 @@ export function caveatsOf(row: string, measurement: Measurement, context: Contex
   if (COMMITTED_ROWS.includes(row) && settings.commit) add("commit", `commit command: ${settings.commit}`)
   if (distanceMs > NEAR_MS && row !== "provision") add("distant", `distant store (${formatNumber(distanceMs)} ms)`)
   for (const warning of measurement.warnings) addKnown(OF_MEASUREMENT, warning)
-  if (measurement.how && row !== "read") add("how", measurement.how)
+  if (measurement.how && !HOW_IS_WORK.includes(row)) add("how", measurement.how)
   return found
 }

@@ -34,7 +34,7 @@ export interface Entry {
 /** The circumstances of a store's measurements. */
 export interface Context {
   method: number
-  settings: Partial<Settings> & { streams?: unknown }
+  settings: Partial<Settings>
   engine: Place["engine"]
   warnings: Warning[]
   distanceMs?: number
@@ -64,7 +64,7 @@ function workOf(row: string, measurement: Measurement, { method, settings }: Con
   if (is("npm_ci", "rm_rf")) {
     work.npm = (measurement.variant ?? (settings.no_bin_links ? "no-bin-links" : "standard")).concat(" npm ci")
   }
-  if (is("upload", "download") && typeof settings.streams === "number") work.streams = `${settings.streams} streams`
+  if (is("upload", "download") && ok?.how) work.streams = ok.how
   return work
 }
 
