@@ -32,14 +32,14 @@ test("frames come back as they were, wherever the stream is split or cut", async
   const frames = fc.array(fc.record({ head: fc.string({ unit: "grapheme" }), data: fc.uint8Array({ maxLength: 50 }) }))
   const property = fc.asyncProperty(frames, fc.integer({ min: 1, max: 99 }), fc.boolean(), async (sent, step, cut) => {
     const wire = new PassThrough()
-    for (const { head, data } of sent) writeFrame(wire, { head, payload: [data] })
+    for (const { head, data } of sent) writeFrame(wire, { head, payload: data })
     const all = Buffer.concat(await wire.end().toArray()).subarray(0, cut ? -1 : undefined)
     const pieces = Array.from({ length: Math.ceil(all.length / step) }, (_, at) =>
       all.subarray(at * step, (at + 1) * step),
     )
     const received = []
     for await (const { head, payload } of readFrames(Readable.from(pieces))) {
-      received.push({ head, data: new Uint8Array(Buffer.concat(payload)) })
+      received.push({ head, data: new Uint8Array(payload) })
     }
     expect(received).toEqual(sent.slice(0, cut ? -1 : undefined))
   })

@@ -4,35 +4,34 @@ import { LINE_PREFIX } from "../protocol"
 /** Starts the bundle as a server of file requests on its stdin and stdout. */
 export const FILES_ARGUMENT = "--archil-bench-files"
 
-/** Bytes in the pieces in which they arrived. Joining them would copy every byte once more. */
-export type Payload = Uint8Array[]
+export const NO_BYTES: Uint8Array = new Uint8Array(0)
 
 export interface Frame<Head> {
   head: Head
-  payload: Payload
-}
-
-export function lengthOf(payload: Payload): number {
-  return payload.reduce((sum, piece) => sum + piece.length, 0)
+  payload: Uint8Array
 }
 
 /** A frame is a line of JSON and then the bytes that it announces. */
 export function writeFrame<Head>(output: Writable, { head, payload }: Frame<Head>): void {
-  output.write(`\n${LINE_PREFIX}${JSON.stringify({ head, bytes: lengthOf(payload) })}\n`)
-  for (const piece of payload) output.write(piece)
+  output.write(`\n${LINE_PREFIX}${JSON.stringify({ head, bytes: payload.length })}\n`)
+  if (payload.length > 0) output.write(payload)
 }
 
-/** Other lines, such as a login shell's greeting, are skipped. A frame that is cut short is never given. */
+/**
+ * Other lines, such as a login shell's greeting, are skipped. A frame that is cut short is never given. Each payload
+ * is overwritten by the next: pieces that were held until a frame is whole would wait long for the garbage collector.
+ */
 export async function* readFrames<Head>(input: Readable): AsyncGenerator<Frame<Head>, void> {
   let line: Buffer[] = []
-  let open: (Frame<Head> & { missing: number }) | null = null
+  let room = Buffer.alloc(0)
+  let open: { head: Head; bytes: number } | null = null
+  let filled = 0
   for await (let rest of input as AsyncIterable<Buffer>) {
     while (rest.length > 0) {
       if (open) {
-        const piece = rest.subarray(0, open.missing)
-        open.payload.push(piece)
-        open.missing -= piece.length
-        rest = rest.subarray(piece.length)
+        const taken = rest.copy(room, filled, 0, open.bytes - filled)
+        filled += taken
+        rest = rest.subarray(taken)
       } else {
         const end = rest.indexOf("\n")
         line.push(end < 0 ? rest : rest.subarray(0, end))
@@ -41,11 +40,12 @@ export async function* readFrames<Head>(input: Readable): AsyncGenerator<Frame<H
         const text = Buffer.concat(line).toString()
         line = []
         if (!text.startsWith(LINE_PREFIX)) continue
-        const { head, bytes } = JSON.parse(text.slice(LINE_PREFIX.length)) as { head: Head; bytes: number }
-        open = { head, payload: [], missing: bytes }
+        open = JSON.parse(text.slice(LINE_PREFIX.length)) as { head: Head; bytes: number }
+        if (room.length < open.bytes) room = Buffer.allocUnsafe(open.bytes)
+        filled = 0
       }
-      if (open.missing > 0) continue
-      yield { head: open.head, payload: open.payload }
+      if (filled < open.bytes) continue
+      yield { head: open.head, payload: room.subarray(0, filled) }
       open = null
     }
   }

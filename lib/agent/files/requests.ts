@@ -7,7 +7,7 @@ import type { ErrorDetail } from "../../result/measurement-schema"
 import { formatCount } from "../../result/units"
 import { ifExists } from "../../target/files"
 import { checkChunk, sha256Of } from "./digest"
-import type { Frame, Payload } from "./frames"
+import { type Frame, NO_BYTES } from "./frames"
 import { resolveInside } from "./inside"
 
 interface Place {
@@ -21,7 +21,7 @@ export interface Upload {
   path: string
 }
 
-const nothing: Frame<null> = { head: null, payload: [] }
+const nothing: Frame<null> = { head: null, payload: NO_BYTES }
 
 /** One process serves one request at a time, and its answer has left before the next comes. */
 let spare = Buffer.alloc(0)
@@ -51,17 +51,11 @@ async function readAt(file: FileHandle, offset: number, length: number): Promise
   return spare.subarray(0, filled)
 }
 
-async function writeAt(file: FileHandle, offset: number, payload: Payload): Promise<void> {
-  let rest = payload.filter((piece) => piece.length > 0)
-  for (let at = offset; rest.length > 0; ) {
-    let { bytesWritten } = await file.writev(rest, at)
+async function writeAt(file: FileHandle, offset: number, payload: Uint8Array): Promise<void> {
+  for (let done = 0; done < payload.length; ) {
+    const { bytesWritten } = await file.write(payload, done, payload.length - done, offset + done)
     if (bytesWritten === 0) throw new Failure({ code: "EIO", message: "The store took no bytes, and gave no reason." })
-    at += bytesWritten
-    rest = rest.flatMap((piece) => {
-      const taken = Math.min(piece.length, bytesWritten)
-      bytesWritten -= taken
-      return taken < piece.length ? [piece.subarray(taken)] : []
-    })
+    done += bytesWritten
   }
 }
 
@@ -96,10 +90,13 @@ async function begin(input: Place & { id: string; size: number | null }): Promis
   const upload = await prepare(input, input.id)
   if (input.size !== null) await requireRoom(dirname(upload.part), input.size)
   await fs.writeFile(upload.part, "")
-  return { head: upload, payload: [] }
+  return { head: upload, payload: NO_BYTES }
 }
 
-async function write(input: { part: string; offset: number; sha256: string }, payload: Payload): Promise<Frame<null>> {
+async function write(
+  input: { part: string; offset: number; sha256: string },
+  payload: Uint8Array,
+): Promise<Frame<null>> {
   checkChunk(payload, input.sha256)
   await withFile(input.part, "r+", (file) => writeAt(file, input.offset, payload))
   return nothing
@@ -131,7 +128,7 @@ async function discard({ part }: Pick<Upload, "part">): Promise<Frame<null>> {
 }
 
 /** A whole upload of one chunk. */
-async function store(input: Place & { sha256: string }, payload: Payload): Promise<Frame<null>> {
+async function store(input: Place & { sha256: string }, payload: Uint8Array): Promise<Frame<null>> {
   checkChunk(payload, input.sha256)
   const upload = await prepare(input, randomBytes(8).toString("hex"))
   try {
@@ -148,7 +145,7 @@ async function store(input: Place & { sha256: string }, payload: Payload): Promi
 }
 
 async function read(input: { path: string; offset: number; length: number }): Promise<Frame<{ sha256: string }>> {
-  const payload = [await withFile(input.path, "r", (file) => readAt(file, input.offset, input.length))]
+  const payload = await withFile(input.path, "r", (file) => readAt(file, input.offset, input.length))
   return { head: { sha256: sha256Of(payload) }, payload }
 }
 
@@ -162,7 +159,7 @@ async function open(input: Place & { most: number }): Promise<Frame<{ path: stri
 }
 
 async function digest({ path }: { path: string }): Promise<Frame<string>> {
-  return { head: await digestOf(path), payload: [] }
+  return { head: await digestOf(path), payload: NO_BYTES }
 }
 
 /** Each may be sent twice, since a dropped connection does not tell whether it was served. */
@@ -182,6 +179,6 @@ export async function serveRequest({ head: { name, input }, payload }: Frame<Req
     const served: Frame<unknown> = await REQUESTS[name](input as never, payload)
     return { head: { value: served.head }, payload: served.payload }
   } catch (error) {
-    return { head: { error: toFailure(error).detail }, payload: [] }
+    return { head: { error: toFailure(error).detail }, payload: NO_BYTES }
   }
 }

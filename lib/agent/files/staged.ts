@@ -1,5 +1,5 @@
 import { promises as fs } from "node:fs"
-import { lengthOf } from "./frames"
+import { NO_BYTES } from "./frames"
 import { type Answer, type Request, serveRequest } from "./requests"
 
 /** Up to this size, bytes travel in the answer, which saves fetching them and removing their file. */
@@ -19,10 +19,10 @@ export async function fileRequest({
   from,
   to,
 }: StagedRequest): Promise<{ answer: Answer; base64: string | null }> {
-  const given = from === null ? [] : [await fs.readFile(from)]
+  const given = from === null ? NO_BYTES : await fs.readFile(from)
   if (from !== null) await fs.unlink(from)
   const { head: answer, payload } = await serveRequest({ head: request, payload: given })
-  if (lengthOf(payload) <= INLINE_BYTES) return { answer, base64: Buffer.concat(payload).toString("base64") }
+  if (payload.length <= INLINE_BYTES) return { answer, base64: Buffer.from(payload).toString("base64") }
   await fs.writeFile(to, payload)
   return { answer, base64: null }
 }

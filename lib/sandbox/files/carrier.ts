@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto"
-import { FILES_ARGUMENT, type Frame, lengthOf, readFrames, writeFrame } from "../../agent/files/frames"
+import { FILES_ARGUMENT, type Frame, readFrames, writeFrame } from "../../agent/files/frames"
 import type { Answer, Request } from "../../agent/files/requests"
 import { Failure } from "../../result/failure"
 import type { Connection } from "../provider"
@@ -7,7 +7,7 @@ import type { Sandbox } from "../sandbox"
 import { lastWords, sh } from "../shell"
 import type { Channel } from "./channel"
 
-/** One way into a sandbox, for one request at a time. It is not used again after `send` has rejected. */
+/** One way into a sandbox, for one request at a time. An answer's bytes last until the next request. */
 export interface Carrier {
   send(frame: Frame<Request>, signal: AbortSignal): Promise<Frame<Answer>>
   /** After a failure. */
@@ -60,10 +60,10 @@ function staging(sandbox: Sandbox): Carrier {
   }
   return {
     send: async ({ head: request, payload }, signal) => {
-      const from = lengthOf(payload) > 0 ? file : null
+      const from = payload.length > 0 ? file : null
       if (from) {
         mayExist = true
-        await sandbox.connection.put(from, payload.length === 1 ? (payload[0] as Uint8Array) : Buffer.concat(payload))
+        await sandbox.connection.put(from, payload)
       }
       const existed = mayExist && !from
       mayExist = true
@@ -71,7 +71,7 @@ function staging(sandbox: Sandbox): Carrier {
       mayExist = existed || base64 === null
       return {
         head: answer,
-        payload: [base64 === null ? await sandbox.connection.get(file) : Buffer.from(base64, "base64")],
+        payload: base64 === null ? await sandbox.connection.get(file) : Buffer.from(base64, "base64"),
       }
     },
     close,

@@ -1,16 +1,18 @@
 import { createHash } from "node:crypto"
-import { lengthOf, type Payload } from "../../agent/files/frames"
 import { Failure } from "../../result/failure"
 import { unlessAborted } from "../bounded"
 import { CHUNK_BYTES, type Crew, type Transferred } from "./crew"
 import type { Place } from "./path"
 
+/** A destination may keep what it is given, so it gets copies, small enough to be collected young. */
+const PIECE_BYTES = 64 << 10
+
 export interface DownloadJob {
   place: Place
   /** Throws if the file is not wanted at this size. */
   accept(size: number): void
-  /** Gets the chunks in order, each after its sha256 was checked. */
-  deliver(payload: Payload): Promise<void>
+  /** Gets the bytes in order, each after the sha256 of its chunk was checked. */
+  deliver(piece: Buffer): Promise<void>
   onProgress?(bytes: number): void
 }
 
@@ -25,11 +27,13 @@ export async function download(crew: Crew, { place, accept, deliver, onProgress 
   const { path, size } = opened.head
   accept(size)
   const hash = createHash("sha256")
-  const pass = async (payload: Payload, offset: number): Promise<void> => {
+  const pass = async (payload: Uint8Array, offset: number): Promise<void> => {
     const length = Math.min(CHUNK_BYTES, size - offset)
-    if (lengthOf(payload) !== length) throw changed()
-    for (const piece of payload) hash.update(piece)
-    await unlessAborted(signal, deliver(payload))
+    if (payload.length !== length) throw changed()
+    hash.update(payload)
+    for (let at = 0; at < length; at += PIECE_BYTES) {
+      await unlessAborted(signal, deliver(Buffer.from(payload.subarray(at, at + PIECE_BYTES))))
+    }
     onProgress?.(offset + length)
   }
   if (size <= CHUNK_BYTES) {

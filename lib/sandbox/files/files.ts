@@ -3,7 +3,6 @@ import { createReadStream, createWriteStream, promises as fs, ReadStream } from 
 import { dirname, join } from "node:path"
 import type { Readable, Writable } from "node:stream"
 import { finished } from "node:stream/promises"
-import type { Payload } from "../../agent/files/frames"
 import { Failure, hasCode, UsageError } from "../../result/failure"
 import { formatBytes } from "../../result/units"
 import { shown, wholeNumber } from "../../runner/values"
@@ -40,14 +39,9 @@ async function sizeOf(source: Pieces): Promise<number | null> {
   return found?.isFile() && found.size > 0 ? found.size : null
 }
 
-/** Settles once the stream has taken all of it. */
-function writeAll(destination: Writable, payload: Payload): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const last = payload.at(-1)
-    if (!last) return resolve()
-    for (const piece of payload.slice(0, -1)) destination.write(piece)
-    destination.write(last, (error) => (error ? reject(error) : resolve()))
-  })
+/** Settles once the stream has taken it. */
+function writeTo(destination: Writable, piece: Buffer): Promise<void> {
+  return new Promise((resolve, reject) => destination.write(piece, (error) => (error ? reject(error) : resolve())))
 }
 
 /** `sandbox.files`. Paths are relative to `root`, and cannot lead out of it. */
@@ -71,12 +65,12 @@ export class SandboxFiles {
   }
 
   async readBytes(path: string, options: TransferOptions = {}): Promise<Buffer> {
-    const pieces: Payload = []
+    const pieces: Buffer[] = []
     const accept = (size: number): void => {
       const message = `The file has ${formatBytes(size)}, too much to hold in memory. Use download.`
       if (size > LARGEST_READ_BYTES) throw new Failure({ code: "TOO_LARGE", message })
     }
-    const deliver = async (payload: Payload): Promise<void> => void pieces.push(...payload)
+    const deliver = async (piece: Buffer): Promise<void> => void pieces.push(piece)
     await this.transfer(path, options, (crew, place) => download(crew, { ...options, place, accept, deliver }))
     return Buffer.concat(pieces)
   }
@@ -120,7 +114,7 @@ export class SandboxFiles {
     try {
       return await this.transfer(path, options, async (crew, place) => {
         ended.catch((error: unknown) => crew.fail(error))
-        const deliver = (payload: Payload): Promise<void> => writeAll(to, payload)
+        const deliver = (piece: Buffer): Promise<void> => writeTo(to, piece)
         const result = await download(crew, { ...options, place, accept: checkSize, deliver })
         // These two never finish.
         if (to === process.stdout || to === process.stderr) return result

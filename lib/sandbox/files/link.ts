@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { CHUNK_DAMAGED, checkChunk } from "../../agent/files/digest"
-import type { Frame, Payload } from "../../agent/files/frames"
+import { type Frame, NO_BYTES } from "../../agent/files/frames"
 import type { Answer, Request, Requests } from "../../agent/files/requests"
 import { Failure } from "../../result/failure"
 import { safeFailure, within } from "../bounded"
@@ -29,7 +29,7 @@ export class Link {
     name: Name,
     input: Parameters<Requests[Name]>[0],
     signal: AbortSignal,
-    payload: Payload = [],
+    payload: Uint8Array = NO_BYTES,
   ): Promise<Served<Name>> {
     for (let attempt = 1, timeouts = 0; ; attempt++) {
       const outcome = await this.send({ head: { name, input }, payload }, signal).catch(safeFailure)

@@ -30,9 +30,9 @@ async function sendChunks(crew: Crew, job: UploadJob, part: string, head: Chunk)
     const buffer = link === crew.first ? head.data : Buffer.allocUnsafe(CHUNK_BYTES)
     const next = (): Promise<Chunk> => unlessAborted(signal, job.source.next(buffer))
     for (let chunk = link === crew.first ? head : await next(); chunk.data.length > 0; chunk = await next()) {
-      const payload = [chunk.data]
-      await link.ask("write", { part, offset: chunk.offset, sha256: sha256Of(payload) }, signal, payload)
-      arrived += chunk.data.length
+      const { offset, data } = chunk
+      await link.ask("write", { part, offset, sha256: sha256Of(data) }, signal, data)
+      arrived += data.length
       job.onProgress?.(arrived)
     }
   })
@@ -45,7 +45,7 @@ export async function upload(crew: Crew, job: UploadJob): Promise<Transferred> {
   if (head.data.length < CHUNK_BYTES) {
     checkComplete(job)
     const sha256 = source.sha256()
-    await first.ask("store", { ...place, sha256 }, signal, [head.data])
+    await first.ask("store", { ...place, sha256 }, signal, head.data)
     job.onProgress?.(source.bytes)
     return { bytes: source.bytes, sha256, retries: crew.retries }
   }
