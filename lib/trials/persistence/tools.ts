@@ -6,6 +6,12 @@ import type { State } from "./state"
 
 export const NOT_OUR_MACHINE = "It would change a machine of yours. Try it in a container or at a vendor."
 
+/** An image may have its Node on a read-only layer. */
+const FIND_PREFIX = `command -v npm >/dev/null || exit 0
+prefix=$(npm prefix --global) || exit
+mkdir -p "$prefix" && [ -w "$prefix" ] || prefix=/usr/local
+echo "prefix=$prefix"`
+
 /** A Node that the provider installed has its npm beside it, off the PATH. */
 export function withNpm({ node }: Sandbox, script: string): string {
   const path = node.includes("/") ? sh`PATH=${posix.dirname(node)}:$PATH\n` : ""
@@ -16,7 +22,7 @@ export function withNpm({ node }: Sandbox, script: string): string {
 export function toolsState({ signal }: Trial, onInstalled: (seconds: number) => void): State {
   return async ({ sandbox }, marker) => {
     if (!sandbox.disposable) return NOT_OUR_MACHINE
-    const ask = withNpm(sandbox, 'if command -v npm >/dev/null; then echo "prefix=$(npm prefix --global)"; fi')
+    const ask = withNpm(sandbox, FIND_PREFIX)
     const prefix = /^prefix=(\/.*)$/m.exec(await sandbox.must("ask npm", ask, { signal }))?.[1]
     if (!prefix) return "The sandbox has no npm to install a tool with."
 
@@ -26,7 +32,7 @@ export function toolsState({ signal }: Trial, onInstalled: (seconds: number) => 
 printf '#!/bin/sh\necho ran %s\n' ${marker} > tool`
     await sandbox.must("make a package", make, { signal })
     // Without --install-links, npm would only link to the folder.
-    const install = sh`npm install --global --offline --install-links --no-audit --no-fund ${folder}`
+    const install = sh`npm install --global --prefix ${prefix} --offline --install-links --no-audit --no-fund ${folder}`
     onInstalled(await sandbox.time("install a tool", withNpm(sandbox, install)))
     await sandbox.must("remove the package's source", sh`rm -r ${folder}`, { signal })
 
