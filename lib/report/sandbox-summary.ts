@@ -10,6 +10,7 @@ import type { Cell, Row, Table } from "./model/types"
 import { durabilitySections, loadSections, persistenceSections, verdictWords } from "./sections"
 import { plain } from "./text"
 import { warningLines } from "./wording"
+import { worksheetLines } from "./worksheet"
 
 const STORES_ACROSS = 4
 
@@ -90,6 +91,7 @@ export function summariseSandboxes(result: SandboxResult): Line[] {
     ...figureLines(table),
     ...unsupported.flatMap(([message, where]) => paragraph(`unsupported: ${where}: ${message}`, "  ")),
     ...housekeeping(result),
+    ...(persistence ? worksheetLines(persistence) : []),
     ...sections.flatMap(sectionLines),
   ]
   const warned = warningLines([...table.columns, { label: "", warnings }]).flatMap((line) => paragraph(line))
