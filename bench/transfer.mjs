@@ -7,8 +7,8 @@ import { startSshd } from "../test/support/mounts/index.mjs"
 import { startSshProxy } from "../test/support/ssh-proxy.mjs"
 
 const BYTES_PER_SECOND = 2e6
-/** Four chunks for each stream, so that connecting and the last check are a small part. */
-const SIZE = 96 << 20
+/** Eight chunks for each stream. Six logins at once can take 2 s, and with fewer chunks they decide the ratio. */
+const SIZE = 192 << 20
 const LEAST_GAIN = 5
 
 async function throughProxy(scratch, size) {
