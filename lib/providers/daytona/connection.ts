@@ -1,53 +1,36 @@
-import { randomBytes } from "node:crypto"
 import { installNode } from "../../sandbox/install-node"
 import type { Connection } from "../../sandbox/provider"
-import { sh, succeed } from "../../sandbox/shell"
-import { calls, type DaytonaSandbox, WAIT_S } from "./sdk"
+import type { Shell } from "../../sandbox/shell"
+import { stagedFiles } from "../../sandbox/staged-files"
+import { calls, type DaytonaProcess, type DaytonaSandbox, WAIT_S } from "./sdk"
 import { rootCommand, sessionShell } from "./sessions"
 
 const HOME = "/var/tmp/archil-bench"
 
-/** The files API works as the image's user, so files pass through a folder that is private to that user. */
-const STAGING = "/var/tmp/archil-bench-staging"
-
 export function daytonaConnection(sandbox: DaytonaSandbox): Connection {
   const shell = sessionShell(sandbox.process)
-  let hasStaging = false
-
-  /** One request, but the two streams come merged, and only at the end. */
-  const must = async (what: string, command: string): Promise<void> => {
-    const { exitCode, result } = await calls.call(what, () => sandbox.process.executeCommand(`${command} 2>&1`), {
-      once: true,
-    })
-    succeed(what, { code: exitCode, stdout: result, stderr: "" })
+  // One request in place of a session's four, but the two streams come merged, and only at the end.
+  const merged: Shell = {
+    exec: async (script) => {
+      const run = (): ReturnType<DaytonaProcess["executeCommand"]> =>
+        sandbox.process.executeCommand(`${rootCommand(script)} 2>&1`)
+      const { exitCode, result } = await calls.call("run a command", run, { once: true })
+      return { code: exitCode, stdout: result, stderr: "" }
+    },
   }
-  const stage = async (): Promise<string> => {
-    if (!hasStaging) await must("make a folder for uploads", sh`mkdir -p -m 700 ${STAGING}`)
-    hasStaging = true
-    return `${STAGING}/${randomBytes(8).toString("hex")}`
-  }
+  const files = stagedFiles(merged, {
+    // The SDK takes a Buffer for content, and anything else for a path on this machine.
+    put: (path, { buffer, byteOffset, byteLength }) =>
+      calls.call("upload a file", () => sandbox.fs.uploadFile(Buffer.from(buffer, byteOffset, byteLength), path)),
+    get: (path) => calls.call("download a file", () => sandbox.fs.downloadFile(path)),
+  })
   const stop = (force: boolean): Promise<void> =>
     calls.call("stop the sandbox", () => sandbox.stop(WAIT_S, force), { once: true })
 
   return {
     ...shell,
+    ...files,
     home: HOME,
-    put: async (path, data) => {
-      const staged = await stage()
-      // The SDK would take a string for a path on this machine.
-      const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength)
-      await calls.call(`write ${path}`, () => sandbox.fs.uploadFile(bytes, staged))
-      await must(`write ${path}`, rootCommand(sh`cat ${staged} > ${path}; code=$?; rm -f ${staged}; exit $code`))
-    },
-    get: async (path) => {
-      const staged = await stage()
-      try {
-        await must(`read ${path}`, rootCommand(sh`umask 022; cat ${path} > ${staged}`))
-        return await calls.call(`read ${path}`, () => sandbox.fs.downloadFile(staged))
-      } finally {
-        await must(`remove the copy of ${path}`, sh`rm -f ${staged}`)
-      }
-    },
     provideNode: () => installNode(shell, HOME),
     cut: () => stop(true),
     restart: async () => {

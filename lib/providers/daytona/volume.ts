@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import { Failure } from "../../result/failure"
 import { ownName } from "../../sandbox/names"
 import type { Store } from "../../sandbox/store"
 import { countRetries } from "../../sandbox/vendor-calls"
+import { waitFor } from "../../sandbox/wait-for"
 import { calls, type DaytonaClient, type DaytonaVolume, WAIT_S } from "./sdk"
 
 /** As in the published recipe. */
@@ -17,12 +17,14 @@ function find(daytona: DaytonaClient, id: string): Promise<DaytonaVolume | null>
 
 /** Waits until Daytona has finished making it, for better or worse. */
 async function settled(daytona: DaytonaClient, id: string, first: DaytonaVolume | null): Promise<DaytonaVolume | null> {
-  const deadline = performance.now() + WAIT_S * 1000
-  let volume = first
-  while (volume && COMING.includes(volume.state) && performance.now() < deadline) {
-    await sleep(POLL_MS)
-    volume = await find(daytona, id)
+  let asked = false
+  const ask = async (): Promise<{ volume: DaytonaVolume | null } | false> => {
+    const volume = asked ? await find(daytona, id) : first
+    asked = true
+    return !COMING.includes(volume?.state ?? "") && { volume }
   }
+  const otherwise = "Daytona was still creating the Volume."
+  const { volume } = await waitFor(ask, { seconds: WAIT_S, everyMs: POLL_MS, otherwise })
   return volume
 }
 
