@@ -12,7 +12,7 @@ export interface DaytonaProcess {
   createSession(session: string): Promise<void>
   executeSessionCommand(session: string, request: { command: string; runAsync: true }): Promise<{ cmdId: string }>
   getSessionCommand(session: string, command: string): Promise<{ exitCode?: number | null }>
-  getSessionCommandLogs(session: string, command: string): Promise<{ stdout: string; stderr: string }>
+  getSessionCommandLogs(session: string, command: string): Promise<{ stdout?: string; stderr?: string }>
   getSessionCommandLogs(
     session: string,
     command: string,
@@ -61,7 +61,7 @@ export interface DaytonaClient {
   snapshot: { get(name: string): Promise<object>; delete(snapshot: object): Promise<void> }
 }
 
-interface DaytonaSdk {
+export interface DaytonaSdk {
   Daytona: new (config: {
     apiKey: string
     apiUrl: string

@@ -41,7 +41,7 @@ async function follow(
     const { exitCode } = await calls.call("ask for a command's exit code", () => api.getSessionCommand(session, id))
     if (typeof exitCode === "number") {
       const whole = await calls.call("read a command's output", () => api.getSessionCommandLogs(session, id))
-      for (const stream of STREAMS) reader(stream)(whole[stream])
+      for (const stream of STREAMS) reader(stream)(whole[stream] ?? "")
       return exitCode
     }
     fruitless = heard.stdout + heard.stderr > before ? 0 : fruitless + 1

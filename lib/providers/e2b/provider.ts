@@ -13,7 +13,7 @@ const KEY = "archil-bench"
 const VISIT_MS = 300_000
 
 async function named({ Sandbox, access }: E2b, name: string, what = "look for the sandbox"): Promise<Listed[]> {
-  const query = { metadata: { [KEY]: name }, state: ["running", "paused"] }
+  const query = { metadata: { [KEY]: name }, state: ["running" as const, "paused" as const] }
   const listed = await calls.call(what, () => allOf(Sandbox.list({ ...access, query })))
   // What is found gets killed, so the service's filter is not relied on.
   return listed.filter(({ metadata }) => metadata[KEY] === name)

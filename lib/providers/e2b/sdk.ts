@@ -37,7 +37,7 @@ export interface Pages<T> {
 
 export interface Listed {
   sandboxId: string
-  state: string
+  state: "running" | "paused"
   metadata: Record<string, string>
 }
 
@@ -47,11 +47,11 @@ interface CreateOptions extends Access {
   volumeMounts?: Record<string, string>
 }
 
-interface E2bSdk {
+export interface E2bSdk {
   Sandbox: {
     create(template: string, options: CreateOptions): Promise<E2bSandbox>
     connect(id: string, options: Access & { timeoutMs: number }): Promise<E2bSandbox>
-    list(options: Access & { query: { metadata: Record<string, string>; state: string[] } }): Pages<Listed>
+    list(options: Access & { query: { metadata: Record<string, string>; state: Listed["state"][] } }): Pages<Listed>
     kill(id: string, options: Access): Promise<boolean>
     pause(id: string, options: Access): Promise<boolean>
     createSnapshot(id: string, options: Access & { name: string; requestTimeoutMs: number }): Promise<unknown>

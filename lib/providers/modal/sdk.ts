@@ -59,12 +59,12 @@ interface GrpcOptions {
   onTrailer?(trailer: unknown): void
 }
 
-interface GrpcCall {
+interface GrpcCall<Answer> {
   request: unknown
-  next(request: unknown, options: GrpcOptions): AsyncGenerator<unknown, unknown>
+  next(request: unknown, options: GrpcOptions): AsyncGenerator<Answer, unknown, undefined>
 }
 
-interface ModalSdk {
+export interface ModalSdk {
   ModalClient: new (params: {
     maxThrottleWaitSecs: number
     logger: Record<"debug" | "info" | "warn" | "error", () => void>
@@ -87,14 +87,17 @@ function diagnose(error: unknown): Trouble {
 export const calls: VendorCalls = new VendorCalls("Modal", REMEDY, diagnose)
 
 /** The SDK repeats a call out of this middleware's sight, but each try ends in a trailer of its own. */
-async function* countRepeats(call: GrpcCall, options: GrpcOptions): AsyncGenerator<unknown, unknown> {
+async function* countRepeats<Answer>(
+  call: GrpcCall<Answer>,
+  options: GrpcOptions,
+): AsyncGenerator<Answer, Answer, undefined> {
   let tries = 0
   const onTrailer = (trailer: unknown): void => {
     tries++
     options.onTrailer?.(trailer)
   }
   try {
-    return yield* call.next(call.request, { ...options, onTrailer })
+    return (yield* call.next(call.request, { ...options, onTrailer })) as Answer
   } finally {
     for (; tries > 1; tries--) noteRetry()
   }

@@ -25,7 +25,7 @@ export interface SpritesClient {
   deleteSprite(name: string): Promise<void>
 }
 
-interface SpritesSdk {
+export interface SpritesSdk {
   SpritesClient: new (token: string, options: { baseURL?: string }) => SpritesClient
 }
 
