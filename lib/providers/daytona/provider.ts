@@ -92,7 +92,7 @@ export function daytonaProvider(options: ProviderOptions): Provider {
     },
     deleteTemplate: async (name) => {
       const { snapshot } = await client()
-      await calls.find("delete the snapshot", async () => snapshot.delete(await snapshot.get(ownName(name))))
+      await calls.find("delete the snapshot", () => snapshot.delete(ownName(name)))
     },
   }
 }

@@ -58,7 +58,7 @@ export interface DaytonaClient {
     get(name: string): Promise<DaytonaVolume>
     delete(volume: DaytonaVolume): Promise<void>
   }
-  snapshot: { get(name: string): Promise<object>; delete(snapshot: object): Promise<void> }
+  snapshot: { delete(name: string): Promise<void> }
 }
 
 export interface DaytonaSdk {

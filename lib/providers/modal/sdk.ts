@@ -25,18 +25,19 @@ export interface ModalSandbox {
   detach(): void
 }
 
-interface SandboxParams {
+interface SandboxParams<Volume> {
   name: string
   command: string[]
   runtime: "vm"
   cpu: number
   memoryMiB: number
   regions: string[]
-  volumes: Record<string, object>
+  volumes: Record<string, Volume>
   timeoutMs: number
 }
 
-export interface ModalClient {
+/** A `Volume` is only handed back to the SDK. */
+export interface ModalClient<Volume = object> {
   profile: Partial<Record<"serverUrl" | "environment" | "tokenId" | "tokenSecret", string>>
   apps: { fromName(name: string, params: { createIfMissing: true }): Promise<object> }
   images: {
@@ -45,11 +46,11 @@ export interface ModalClient {
     delete(id: string): Promise<void>
   }
   volumes: {
-    fromName(name: string, params?: { createIfMissing?: true; version: 2 }): Promise<object>
+    fromName(name: string, params?: { createIfMissing?: true; version: 2 }): Promise<Volume>
     delete(name: string, params: { allowMissing: true }): Promise<void>
   }
   sandboxes: {
-    create(app: object, image: ModalImage, params: SandboxParams): Promise<ModalSandbox>
+    create(app: object, image: ModalImage, params: SandboxParams<Volume>): Promise<ModalSandbox>
     fromName(app: string, name: string): Promise<ModalSandbox>
   }
   close(): void
@@ -64,12 +65,12 @@ interface GrpcCall<Answer> {
   next(request: unknown, options: GrpcOptions): AsyncGenerator<Answer, unknown, undefined>
 }
 
-export interface ModalSdk {
+export interface ModalSdk<Volume = object> {
   ModalClient: new (params: {
     maxThrottleWaitSecs: number
     logger: Record<"debug" | "info" | "warn" | "error", () => void>
     grpcMiddleware: (typeof countRepeats)[]
-  }) => ModalClient
+  }) => ModalClient<Volume>
 }
 
 const REMEDY = 'Set MODAL_TOKEN_ID and MODAL_TOKEN_SECRET, or run "modal setup".'
