@@ -118,6 +118,7 @@ export function sbxProvider(options: ProviderOptions): Provider {
       rowsOf(await requireProgram(sbx.argv("ls", "--json"), "Run: sbx login"), "sandboxes")
       return scope
     },
+    version: async () => (await new Sbx(false).run("ask sbx for its version", "version")).trim(),
     create: async (spec) => {
       const args = (cloud ? cloudArguments : localArguments)(spec, limits, image)
       await sbx.run("create a sandbox", "create", "--name", spec.name, ...args)

@@ -62,6 +62,7 @@ function connectionTo(sbx: Sbx, name: string, privileged: boolean, alive: () => 
     home: HOME,
     put: (path, data) => (data.length <= PIPED_BYTES ? piped : copied).put(path, data),
     get: copied.get,
+    open: piped.open,
     provideNode: () => installNode(shell, HOME),
   }
 }

@@ -1,15 +1,18 @@
 import { Failure } from "../../result/failure"
 import { ownName } from "../../sandbox/names"
 import type { Store } from "../../sandbox/store"
+import { countRetries } from "../../sandbox/vendor-calls"
 import { waitFor } from "../../sandbox/wait-for"
-import { type Api, orAbsent } from "./api"
+import { type Api, calls } from "./api"
 import type { Drive } from "./sdk"
 
 export function driveStore(open: () => Promise<Api>, region: string): Store {
   /** Kept so that a timed fork is one request. */
   const made = new Map<string, Drive>()
-  const find = async (name: string): Promise<Drive | null> =>
-    orAbsent((await open()).call("find the Drive", ({ Drive }, access) => Drive.get({ ...access, name })))
+  const find = async (name: string): Promise<Drive | null> => {
+    const { sdk, access } = await open()
+    return calls.find("find the Drive", () => sdk.Drive.get({ ...access, name }))
+  }
 
   /** A Drive takes one writer, and is let go some time after that has stopped. */
   const released = async (name: string): Promise<Drive | null> => {
@@ -25,19 +28,15 @@ export function driveStore(open: () => Promise<Api>, region: string): Store {
     recipe: { spec: "volume" },
     sharing: "watchable",
     create: async (name) => {
-      const api = await open()
-      const tally = { retries: 0 }
-      const drive = await api.call(
-        "create a Drive",
-        (sdk, access) => sdk.Drive.getOrCreate({ ...access, name, region }),
-        tally,
-      )
-      made.set(name, drive)
-      return { ...tally }
+      const { sdk, access } = await open()
+      const create = (): Promise<Drive> => sdk.Drive.getOrCreate({ ...access, name, region })
+      const { value, retries } = await countRetries(() => calls.call("create a Drive", create))
+      made.set(name, value)
+      return { retries }
     },
     delete: async (name) => {
       const drive = await released(ownName(name))
-      if (drive) await orAbsent((await open()).call("delete the Drive", () => drive.delete()))
+      if (drive) await calls.find("delete the Drive", () => drive.delete())
       made.delete(name)
     },
     attach: async ({ id, role, path }) => {
@@ -50,7 +49,7 @@ export function driveStore(open: () => Promise<Api>, region: string): Store {
       branch: async (id, _, name) => {
         const drive = made.get(id) ?? (await find(id))
         if (!drive) throw new Failure({ code: "NO_STORE", message: `The Drive ${id} is gone.` })
-        await (await open()).call("fork the Drive", () => drive.fork({ name }))
+        await calls.call("fork the Drive", () => drive.fork({ name }))
         return undefined
       },
     },

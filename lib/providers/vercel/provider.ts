@@ -1,6 +1,7 @@
 import { UsageError } from "../../result/failure"
 import type { Connection, Provider, ProviderOptions, SandboxSpec } from "../../sandbox/provider"
-import { Api } from "./api"
+import { countRetries } from "../../sandbox/vendor-calls"
+import { calls, openApi } from "./api"
 import { driveStore } from "./drive"
 import { Sandboxes } from "./sandboxes"
 import type { SandboxSettings, VercelSandbox } from "./sdk"
@@ -12,7 +13,7 @@ export function vercelProvider({ region = "pdx1", cpus = 2, image }: ProviderOpt
   if (!Number.isInteger(cpus)) throw new UsageError(`vercel takes a whole number for --cpus; got ${cpus}`)
   let sandboxes: Sandboxes | undefined
   const open = async (): Promise<Sandboxes> => {
-    sandboxes ??= new Sandboxes(await Api.open())
+    sandboxes ??= new Sandboxes(await openApi())
     return sandboxes
   }
 
@@ -66,15 +67,17 @@ export function vercelProvider({ region = "pdx1", cpus = 2, image }: ProviderOpt
     },
     documented: { tools: ofDisk, files: ofDisk, volume: { restart: "kept", recreate: "kept" } },
     check: async () => {
-      const { api } = await open()
-      await api.call("reach Vercel", ({ Sandbox }, access) => Sandbox.list({ ...access, limit: 1 }))
-      return api.scope
+      const { sdk, access } = (await open()).api
+      await calls.call("list the sandboxes", () => sdk.Sandbox.list({ ...access, limit: 1 }))
+      // Tokens come and go, and the project is what holds the sandboxes.
+      return `the Vercel project ${access.projectId} of ${access.teamId}`
     },
+    version: async () => `@vercel/sandbox ${(await open()).api.version}`,
     create: async (spec) => {
       const all = await open()
-      const tally = { retries: 0 }
-      const sandbox = await all.create(settingsOf(spec, spec.template && (await all.snapshotOf(spec.template))), tally)
-      return { ...connection(all, spec.name, sandbox), ...tally }
+      const settings = settingsOf(spec, spec.template && (await all.snapshotOf(spec.template)))
+      const { value, retries } = await countRetries(() => all.create(settings))
+      return { ...connection(all, spec.name, value), retries }
     },
     connect: async (name) => {
       const all = await open()

@@ -1,11 +1,14 @@
-import { hasCode } from "../../result/failure"
 import { ownName } from "../../sandbox/names"
+import { noteRetry } from "../../sandbox/vendor-calls"
 import { waitFor } from "../../sandbox/wait-for"
-import { type Api, orAbsent, type Tally } from "./api"
+import { type Api, calls, responseOf } from "./api"
 import type { SandboxSettings, VercelSandbox } from "./sdk"
 
 const ENDED = ["stopped", "failed", "aborted"]
 const HOBBY_LIMIT_MS = 45 * 60_000
+
+/** The answers to a stop when the sandbox has stopped, or is stopping, by itself. */
+const STOPS_ALREADY = [410, 422]
 
 /** The life of Vercel's sandboxes, by name. Only `resume` starts a stopped one. */
 export class Sandboxes {
@@ -14,56 +17,42 @@ export class Sandboxes {
   constructor(readonly api: Api) {}
 
   find(name: string): Promise<VercelSandbox | null> {
-    return orAbsent(this.get(name, false))
+    return calls.find("find the sandbox", () => this.get(name, false))
   }
 
   resume(name: string): Promise<VercelSandbox> {
-    return this.get(name, true)
+    return calls.call("resume the sandbox", () => this.get(name, true))
   }
 
-  async create(settings: SandboxSettings, tally: Tally = { retries: 0 }): Promise<VercelSandbox> {
+  create(settings: SandboxSettings): Promise<VercelSandbox> {
+    const { sdk, access } = this.api
     const timeout = Math.min(settings.timeout, this.longestMs)
-    try {
-      const what = "create a Vercel sandbox"
-      return await this.api.call(
-        what,
-        ({ Sandbox }, access) => Sandbox.create({ ...access, ...settings, timeout }),
-        tally,
-      )
-    } catch (error) {
+    const recover = async (error: Error): Promise<VercelSandbox> => {
       // No call tells the plan, and Hobby refuses a longer limit. A run that outlasts this one fails and says why.
-      if (hasCode(error, "HTTP_400") && /timeout/i.test((error as Error).message) && timeout > HOBBY_LIMIT_MS) {
+      if (responseOf(error)?.status === 400 && /timeout/i.test(error.message) && timeout > HOBBY_LIMIT_MS) {
         this.longestMs = HOBBY_LIMIT_MS
-        tally.retries++
-        return this.create(settings, tally)
+        noteRetry()
+        return this.create(settings)
       }
       // After a lost answer the SDK asks again, and is then refused the name that its first request took.
-      const found = tally.retries > 0 ? await this.find(settings.name).catch(() => null) : null
+      const found = await this.find(settings.name).catch(() => null)
       if (found?.status === "running") return found
       throw error
     }
-  }
-
-  /** Returns once it has stopped, and so has let its Drives be written out. */
-  async stop(name: string, sandbox: VercelSandbox): Promise<void> {
-    if (ENDED.includes(sandbox.status)) return
-    await this.api
-      .call("stop the Vercel sandbox", () => sandbox.stop())
-      .catch((error: unknown) => (hasCode(error, "HTTP_410", "HTTP_422") ? undefined : Promise.reject(error)))
-    const hasEnded = async (): Promise<boolean> => ENDED.includes((await this.find(name))?.status ?? "stopped")
-    await waitFor(hasEnded, { seconds: 90, everyMs: 250, otherwise: `${name} has still not stopped.` })
+    return calls.call("create a sandbox", () => sdk.Sandbox.create({ ...access, ...settings, timeout }).catch(recover))
   }
 
   /** Stops it as a persistent sandbox, which is Vercel's default, and gives the snapshot that this takes. */
   async shelve(name: string): Promise<string> {
-    const sandbox = await this.get(name, false)
-    await this.api.call("make the sandbox persistent", () => sandbox.update({ persistent: true }))
+    const sandbox = await calls.call("find the sandbox", () => this.get(name, false))
+    await calls.call("make the sandbox persistent", () => sandbox.update({ persistent: true }))
     await this.stop(name, sandbox)
     return this.snapshotOf(name)
   }
 
   snapshotOf(name: string): Promise<string> {
-    const ask = async (): Promise<string | null> => (await this.get(name, false)).currentSnapshotId ?? null
+    const ask = async (): Promise<string | null> =>
+      (await calls.call("find the snapshot", () => this.get(name, false))).currentSnapshotId ?? null
     return waitFor(ask, { seconds: 60, everyMs: 500, otherwise: `Vercel has no snapshot of ${name}.` })
   }
 
@@ -73,11 +62,21 @@ export class Sandboxes {
     if (!sandbox) return
     // One that will not stop must go all the same, as it costs money.
     if (stopFirst) await this.stop(name, sandbox).catch(() => undefined)
-    await orAbsent(this.api.call("delete the Vercel sandbox", () => sandbox.delete({ deleteOrphanSnapshots: true })))
+    await calls.find("delete the sandbox", () => sandbox.delete({ deleteOrphanSnapshots: true }))
+  }
+
+  /** Returns once it has stopped, so that nothing cuts the writing out of its Drives short. */
+  private async stop(name: string, sandbox: VercelSandbox): Promise<void> {
+    if (ENDED.includes(sandbox.status)) return
+    const unlessStopping = (error: unknown): void => {
+      if (!STOPS_ALREADY.includes(responseOf(error)?.status ?? 0)) throw error
+    }
+    await calls.call("stop the sandbox", () => sandbox.stop().catch(unlessStopping))
+    const hasEnded = async (): Promise<boolean> => ENDED.includes((await this.find(name))?.status ?? "stopped")
+    await waitFor(hasEnded, { seconds: 90, everyMs: 250, otherwise: `${name} has still not stopped.` })
   }
 
   private get(name: string, resume: boolean): Promise<VercelSandbox> {
-    const what = `${resume ? "resume" : "find"} the Vercel sandbox`
-    return this.api.call(what, ({ Sandbox }, access) => Sandbox.get({ ...access, name, resume }))
+    return this.api.sdk.Sandbox.get({ ...this.api.access, name, resume })
   }
 }

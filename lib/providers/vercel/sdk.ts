@@ -1,7 +1,8 @@
 import type { Writable } from "node:stream"
 import { isAtLeast, loadSdk } from "../../sandbox/sdk"
 
-export interface Credentials {
+/** Not an interface, which would not fit the index signature of the SDK's own type. */
+export type Credentials = {
   token: string
   teamId: string
   projectId: string
@@ -62,13 +63,12 @@ export interface VercelSdk {
   }
 }
 
-export async function loadVercelSdk(): Promise<VercelSdk> {
-  const { sdk } = await loadSdk<VercelSdk>({
+export function loadVercelSdk(): Promise<{ sdk: VercelSdk; version: string }> {
+  return loadSdk<VercelSdk>({
     name: "@vercel/sandbox",
     install: `npm install @vercel/sandbox@${isAtLeast(process.versions.node, "22.19") ? "5" : "3.9.1"}`,
     accepts: (version) => isAtLeast(version, "3.9.1"),
     // On an older Node, version 5 crashes as it loads.
     minNode: (version) => (isAtLeast(version, "5") ? "22.19" : "20"),
   })
-  return sdk
 }

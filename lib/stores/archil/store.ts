@@ -1,6 +1,7 @@
 import type { Provider } from "../../sandbox/provider"
 import { detachable, quote, sh } from "../../sandbox/shell"
 import type { Role, Store } from "../../sandbox/store"
+import { countRetries } from "../../sandbox/vendor-calls"
 import { installClient, requireClient } from "./client"
 import { Control } from "./control"
 import { measureDistance } from "./distance"
@@ -46,7 +47,10 @@ export function archilStore({ disposable, host }: Provider): Store {
       if (!disposable && host) await requireClient(host)
       return (await control()).account.scope
     },
-    create: async (id) => (await control()).create(id),
+    create: async (id) => {
+      const archil = await control()
+      return { retries: (await countRetries(() => archil.create(id))).retries }
+    },
     delete: async (id) => (await control()).delete(id),
     prepare: async (sandbox) => {
       await (sandbox.disposable ? installClient(sandbox) : requireClient(sandbox))
