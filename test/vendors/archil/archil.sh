@@ -1,0 +1,42 @@
+#!/bin/sh
+# The archil client, over the folders that the stand-in keeps in /.archil. A plain mount owns its disk until it is
+# unmounted, also if its client has died.
+echo "$*" >>/.archil/calls
+fail() { echo "$*" >&2; exit 1; }
+record() { echo "/run/archil-$(echo "$1" | tr / -)"; }
+[ "$(id -u)" = 0 ] || fail "archil needs root"
+if env | grep -q '^ARCHIL_API_KEY='; then fail "the API key has reached the sandbox"; fi
+
+case $1 in
+--version) echo "archil 0.0.0" ;;
+daemon) while sleep 1; do :; done ;;
+mount)
+  disk=/.archil/$2 point=$3 branch=main mode=plain region=
+  shift 3
+  while [ $# -gt 0 ]; do
+    case $1 in
+    --region) region=$2 && shift ;;
+    --branch) branch=$2 && shift ;;
+    --shared | --force) mode=${1#--} ;;
+    *) fail "unknown option $1" ;;
+    esac
+    shift
+  done
+  [ "$region" = aws-us-west-2 ] && [ -d "$disk/$branch" ] || fail "no such disk or branch"
+  [ -e "$disk/available" ] || fail "the disk is not available"
+  grep -qxF "$ARCHIL_MOUNT_TOKEN" "$disk/tokens" || fail "$ARCHIL_MOUNT_TOKEN does not open this disk"
+  owner=$disk/$branch.owner
+  [ $mode = plain ] && [ -e "$owner" ] && fail "another client holds the disk"
+  if [ $mode = shared ]; then owner=/run/nothing; fi
+  mount --bind "$disk/$branch" "$point" && : >"$owner" || exit
+  "$0" daemon "$point" &
+  echo "$! $disk $owner" >"$(record "$point")"
+  ;;
+unmount)
+  read -r daemon disk owner <"$(record "$2")" && kill "$daemon" && umount "$2" && rm -f "$owner" "$(record "$2")"
+  ;;
+checkpoints)
+  read -r daemon disk owner <"$(record "$3")" && [ "$2" = create ] && cp -a "$3" "$disk/checkpoint-$4"
+  ;;
+*) fail "unknown command $1" ;;
+esac
