@@ -2,7 +2,7 @@ import type { TrialKind } from "../trials/trial"
 import type { Action, Command } from "./command"
 import { MEASURING_FLAGS, SANDBOX_FLAGS } from "./flags"
 
-const PROVIDERS = "Providers: local (the default), ssh, docker, podman."
+const PROVIDERS = "Providers: local (the default), ssh, docker, podman, vercel, modal, daytona, sprites, e2b, sbx."
 
 function trial(load: () => TrialKind): () => Action {
   return () => (require("./trial") as typeof import("./trial")).trialAction(load())

@@ -21,6 +21,8 @@ const OF_STORE: Record<string, string> = {
   "throwaway-overlay": "throwaway overlay",
   "not-a-mount": "not a mount",
   "concurrent-run": "another run at work",
+  "distance-unknown": "distance unknown",
+  "saved-at-exit": "saved only at exit",
 }
 
 const OF_MEASUREMENT: Record<string, string> = {

@@ -44,12 +44,9 @@ export class Box {
     for (const [fd, name] of ["stdin", "stdout", "stderr"].entries()) {
       fs.symlinkSync(`/proc/self/fd/${fd}`, join(this.disk, "dev", name))
     }
-    const all = {
-      "/usr/local/bin/sudo": fs.readFileSync(join(here, "sudo.sh")),
-      // npm would install tools beside the host's Node, which is read-only here.
-      "/root/.npmrc": "prefix=/usr/local\n",
-      ...files,
-    }
+    // Node's own prefix is the host's, and read-only.
+    const npm = Object.fromEntries(["/root", "/home/user"].map((home) => [`${home}/.npmrc`, "prefix=/usr/local\n"]))
+    const all = { "/usr/local/bin/sudo": fs.readFileSync(join(here, "sudo.sh")), ...npm, ...files }
     for (const [path, content] of Object.entries(all)) {
       fs.mkdirSync(dirname(join(this.disk, path)), { recursive: true })
       fs.writeFileSync(join(this.disk, path), content, { mode: 0o755 })
