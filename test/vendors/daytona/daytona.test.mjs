@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url"
 import { expect, test } from "vitest"
 import { createProvider } from "../../../dist/providers/table.js"
 import { scratch } from "../../support/cli.mjs"
-import { newName, serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { newName } from "../support/stage.mjs"
 import { daytonaStandIn } from "./stand-in.mjs"
 
 const daytona = {

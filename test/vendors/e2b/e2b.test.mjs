@@ -1,6 +1,7 @@
 import { expect, test } from "vitest"
 import { createProvider } from "../../../dist/providers/table.js"
-import { newName, serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { newName } from "../support/stage.mjs"
 import { e2bStandIn } from "./stand-in.mjs"
 
 const e2b = {
@@ -36,7 +37,7 @@ serviceSuite(e2b, () => {
 
   test("a paused sandbox is not resumed by connect, and all that bear a name are deleted", async () => {
     const { create, provider, backEnd, onlyBox } = await world(e2b)
-    const name = newName()
+    const name = newName("box")
     await create({ name })
     await onlyBox().stop()
     expect(await provider.connect(name)).toBeNull()

@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { scratch } from "../../support/cli.mjs"
-import { newName, serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { newName } from "../support/stage.mjs"
 import { modalStandIn } from "./stand-in.mjs"
 
 const modal = {

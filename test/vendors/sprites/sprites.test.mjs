@@ -3,7 +3,8 @@ import { join } from "node:path"
 import { expect, test, vi } from "vitest"
 import { createProvider } from "../../../dist/providers/table.js"
 import { Sandbox } from "../../../dist/sandbox/sandbox.js"
-import { newName, serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
+import { newName } from "../support/stage.mjs"
 import { CHECKPOINT_MS, spritesStandIn } from "./stand-in.mjs"
 
 const sprites = {
@@ -52,7 +53,7 @@ serviceSuite(sprites, () => {
     [{ type: "info", data: "Uploading" }, /ended early/],
   ])("a checkpoint that ends in %j has no time", async ([ending, message]) => {
     const { create, provider, backEnd } = await world(sprites)
-    const name = newName()
+    const name = newName("box")
     await create({ name })
     backEnd.inject(/checkpoint$/, { ending })
     await expect(provider.disk.fork.checkpoint({ name }, {}, "cp-1")).rejects.toThrow(message)

@@ -1,53 +1,33 @@
 // What every adapter for a vendor's service must do, beyond the provider contract.
-import { randomBytes } from "node:crypto"
-import { mkdirSync, readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
-import { fileURLToPath } from "node:url"
-import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { describe, expect, onTestFinished, test } from "vitest"
 import { createProvider } from "../../../dist/providers/table.js"
-import { cli, codes, scratch } from "../../support/cli.mjs"
+import { codes, scratch } from "../../support/cli.mjs"
 import { providerContract } from "../../support/provider-contract.mjs"
-import { BackEnd, skip } from "./back-end.mjs"
-
-/** The user's project, as far as finding the SDKs goes. */
-const PROJECT = fileURLToPath(new URL("..", import.meta.url))
-const SMALL = "--size 1MiB --creates 3 --runs 1 --spread 0.2 --settle 0".split(" ")
-
-export function newName(kind = "box") {
-  return `archil-bench-${randomBytes(8).toString("hex")}-${kind}-1`
-}
+import { skip } from "./back-end.mjs"
+import { expectRefusal, ROWS, SMALL, user } from "./runs.mjs"
+import { newName, openStage, specOf } from "./stage.mjs"
 
 async function launch({ name, standIn }, options) {
-  const backEnd = new BackEnd()
-  const service = await standIn(backEnd)
-  for (const [variable, value] of Object.entries(service.env)) vi.stubEnv(variable, value)
-  const cwd = vi.spyOn(process, "cwd").mockReturnValue(PROJECT)
+  const { backEnd, standIns, stop } = await openStage(standIn)
   const provider = createProvider(name, options)
-  const stop = async () => {
+  const end = async () => {
     await provider.close?.()
-    await backEnd.close()
-    await service.close()
-    cwd.mockRestore()
-    vi.unstubAllEnvs()
+    await stop()
   }
-  return { backEnd, service, provider, stop }
+  return { backEnd, service: standIns[0], provider, stop: end }
 }
 
 /** A new stand-in for one test, with the adapter and the command line pointed at it. */
 export async function world(vendor, options) {
   const { backEnd, service, provider, stop } = await launch(vendor, options)
   onTestFinished(stop)
-  const state = scratch()
-  const ledgers = () =>
-    readdirSync(state, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => readFileSync(join(entry.parentPath ?? entry.path, entry.name), "utf8"))
+  const { run, ledgers } = user(service.env)
 
   /** It fails if a secret shows anywhere but in a request's headers. */
-  const command = async (args, { env, cwd = PROJECT } = {}) => {
-    const ended = await cli(args, { cwd, env: { XDG_STATE_HOME: state, ...env } })
+  const command = async (args, settings) => {
+    const ended = await run(args, settings)
     const requests = backEnd.requests.map(({ url, body }) => `${url} ${body ?? ""}`)
-    const said = [ended.stdout, ended.stderr, ...ledgers(), ...requests].join("\n")
+    const said = [ended.stdout, ended.stderr, ledgers(), ...requests].join("\n")
     const forms = service.secrets.flatMap((secret) => [secret, encodeURIComponent(secret)])
     expect(forms.filter((secret) => said.includes(secret))).toEqual([])
     return ended
@@ -59,8 +39,7 @@ export async function world(vendor, options) {
     command,
     ledgers,
     run: (args, settings) => command(["run", vendor.name, ...SMALL, ...args], settings),
-    create: (spec) =>
-      provider.create({ name: newName(), index: 0, attachments: [], mounts: false, lifetimeS: 900, ...spec }),
+    create: (spec) => provider.create(specOf(spec)),
     count: (pattern) => backEnd.requests.filter(({ line }) => pattern.test(line)).length,
     onlyBox: () => {
       expect(backEnd.boxes.size).toBe(1)
@@ -71,9 +50,9 @@ export async function world(vendor, options) {
 
 /** Every row but npm ci, which must end well and leave nothing. Gives the first store's column. */
 export async function wholeRun({ run, backEnd, ledgers }, args = [], settings = undefined) {
-  const ended = await run(["--only", "create,write,read,visibility,provision,fork", "--rounds", "1", ...args], settings)
+  const ended = await run([ROWS, "--timeout=60", ...args], settings)
   expect(ended.code, ended.stderr).toBe(0)
-  expect([...ended.result.left_behind, ...backEnd.leftovers(), ...ledgers()]).toEqual([])
+  expect([...ended.result.left_behind, ...backEnd.leftovers(), ledgers()].join("")).toBe("")
   const [store] = ended.result.stores
   expect(store.measurements).toMatchObject({
     create: { status: "ok" },
@@ -91,16 +70,15 @@ function usageTests(vendor) {
 
   test("without its SDK or its credential it exits 2 and names the remedy, and --dry-run needs neither", async () => {
     const { run, backEnd } = await world(vendor)
-    const bare = join(scratch(), "project")
-    mkdirSync(bare)
+    const bare = scratch()
     const env = { [credential]: "" }
     const [noSdk, noKey, dry] = await Promise.all([
       run([], { cwd: bare }),
       run([], { env }),
       run(["--dry-run"], { cwd: bare, env }),
     ])
-    expect(noSdk).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(install) })
-    expect(noKey).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(credential) })
+    expectRefusal(noSdk, install)
+    expectRefusal(noKey, credential)
     expect(dry.code, dry.stderr).toBe(0)
     expect(dry.stdout + dry.stderr).toContain(name)
     expect(backEnd.requests).toEqual([])
@@ -109,11 +87,9 @@ function usageTests(vendor) {
   test("a credential that is refused ends the run before anything is recorded, and is not repeated", async () => {
     const { run, backEnd, service, ledgers } = await world(vendor)
     backEnd.inject(/./, { status: 401, message: `no such thing as ${service.secrets[0]}`, times: 99 })
-    const { code, stdout, stderr } = await run([])
-    expect({ code, stdout }).toEqual({ code: 2, stdout: "" })
-    expect(stderr).toMatch(new RegExp(`401.*${credential}`, "s"))
+    expectRefusal(await run([]), new RegExp(`401.*${credential}`, "s"))
     expect(backEnd.requests.length).toBe(1)
-    expect(ledgers()).toEqual([])
+    expect(ledgers()).toBe("")
   })
 }
 
@@ -154,7 +130,7 @@ function faultTests(vendor) {
 
   test("a create that failed after it took effect is deleted by its name", async () => {
     const { create, backEnd, provider, onlyBox } = await world(vendor)
-    const name = newName()
+    const name = newName("box")
     backEnd.inject(createBox, { status: 400, after: true })
     await expect(create({ name })).rejects.toThrow(/injected/)
     onlyBox()
@@ -172,7 +148,7 @@ function faultTests(vendor) {
     mend()
     const swept = await command(["teardown"])
     expect(swept.code, swept.stderr).toBe(0)
-    expect([...backEnd.leftovers(), ...ledgers()]).toEqual([])
+    expect([...backEnd.leftovers(), ledgers()].join("")).toBe("")
   })
 
   test("a command whose sandbox ends under it never looks as if it had succeeded", async () => {
@@ -195,7 +171,7 @@ function lifeCycleTests(vendor) {
 
   test(`it offers ${vendor.abilities.join(", ")}, and each does what it says`, async () => {
     const { create, backEnd, provider, onlyBox } = await world(vendor)
-    const name = newName()
+    const name = newName("box")
     let connection = await create({ name })
     const box = onlyBox()
     expect(["restart", "saveTemplate", "cut"].filter((ability) => connection[ability])).toEqual(vendor.abilities)
