@@ -47,10 +47,15 @@ describe("a winner", () => {
     expect(row).toMatchObject({ winner: null, conclusion: expect.stringContaining("within noise among the fastest") })
   })
 
-  test("does not come from the creates of one run", () => {
+  test("comes from the creates of one run only if the gap is large, and says that it rests on them", () => {
     const creates = (ms) => directory({ create: around(ms, 100) })
-    expect(judged("create", creates(1), creates(50)).conclusion).toMatch(/too few runs to tell; 4 results a store/)
-    expect(judged("create", around(1, 4).map(creates), around(50, 4).map(creates)).winner).toBe(0)
+    expect(judged("create", creates(1), creates(1.6)).conclusion).toMatch(/too few runs to tell; 4 results a store/)
+    expect(judged("create", around(1, 4).map(creates), around(1.6, 4).map(creates)).winner).toBe(0)
+    expect(judged("create", creates(2.1), creates(1))).toMatchObject({
+      winner: 1,
+      conclusion: expect.stringContaining("100 creates in 1 run a store, in one sandbox, not on independent sandboxes"),
+    })
+    expect(judged("create", directory({ create: [1, 1.1] }), directory({ create: [50, 51] })).winner).toBeNull()
   })
 
   test("says when its runs come from separate sandboxes", () => {

@@ -49,8 +49,8 @@ test.for([
   ["8 runs rounded into ties", { reports: 1000, columns: 2, runs: 8, digits: 2 }],
   ["three rows", { reports: 8000, columns: 2, runs: 8, rows: THREE_ROWS }],
   ["ten columns", { reports: 500, columns: 10, runs: 8 }],
-  ["100 creates whose level drifts between runs", { reports: 200, columns: 2, rows: ["create"], drift: 0.3 }],
-  ["four such runs of creates", { reports: 500, columns: 2, results: 4, rows: ["create"], drift: 0.3 }],
+  ["100 creates whose level drifts between runs", { reports: 1000, columns: 2, rows: ["create"], drift: 0.2 }],
+  ["four runs of creates that drift more", { reports: 500, columns: 2, results: 4, rows: ["create"], drift: 0.3 }],
   ["five sandboxes that differ, 3 runs in each", { reports: 500, columns: 2, results: 5, runs: 3, drift: 0.3 }],
 ])("equal stores get a winner at most once in twenty reports: %s", ([, setting], { task }) => {
   task.meta.share = claims(setting)

@@ -1,4 +1,5 @@
 import type { Metric } from "../../result/metrics"
+import { percentile } from "../../result/statistics"
 import type { Cell, Contrast, Figures } from "../model/types"
 import type { Levels } from "./level"
 import { quantile } from "./normal"
@@ -7,6 +8,9 @@ import { rankTest, smallestP } from "./rank-test"
 /** The most that --runs takes. */
 const MOST_RUNS = 1000
 const POWER = 0.8
+
+/** Creates in a row share the store's state of that moment, so on their own they carry only a gap this large. */
+const LARGE_GAP = 2
 
 /** The same fraction can differ in its last bit when it is reached by counting and by multiplying. */
 function atMost(p: number, limit: number): boolean {
@@ -42,6 +46,21 @@ function resultsAgree(base: Figures, other: Figures, rises: boolean, level: numb
   return testable ? atMost(p, level) && greater > 0.5 === rises : greater === (rises ? 1 : 0)
 }
 
+export function middleHalvesOverlap(base: Cell, cell: Cell): boolean {
+  const [first = [], second = []] = [base.detail?.latencies, cell.detail?.latencies]
+  const reaches = (low: number[], high: number[]): boolean => percentile(low, 0.75) >= percentile(high, 0.25)
+  return first.length > 0 && second.length > 0 && reaches(first, second) && reaches(second, first)
+}
+
+/** For creates from too few results: the p of the test on the single files, if every result shows a large gap. */
+function largeGapInCreates(base: Cell, cell: Cell): number | null {
+  const [first = [], second = []] = [base.detail?.latencies, cell.detail?.latencies]
+  if (first.length === 0 || second.length === 0 || middleHalvesOverlap(base, cell)) return null
+  const [a, b] = [base, cell].map(({ figures }) => figures?.runs as number[]) as [number[], number[]]
+  const isApart = (low: number[], high: number[]): boolean => atMost(LARGE_GAP * Math.max(...low), Math.min(...high))
+  return isApart(a, b) || isApart(b, a) ? rankTest(first, second).p : null
+}
+
 /** `cell` against `base`. Both have figures. */
 export function contrast(base: Cell, cell: Cell, better: Metric["better"], levels: Levels): Contrast {
   const reason = obstacle(base, cell)
@@ -56,6 +75,10 @@ export function contrast(base: Cell, cell: Cell, better: Metric["better"], level
     return { verdict: rises === (better === "higher") ? "faster" : "slower", slowdown, p, runs_needed: null }
   }
   const testable = atMost(smallestP(first.runs.length, second.runs.length), levels.now)
+  const byFile = testable ? null : largeGapInCreates(base, cell)
+  if (byFile !== null && atMost(byFile, levels.eventual)) {
+    return { verdict: rises ? "slower" : "faster", slowdown, p: byFile, runs_needed: null }
+  }
   const have = Math.min(first.runs.length, second.runs.length)
   // With a handful of runs the overlap says little, so the advice is the least that lets the test speak.
   const needed = runsNeeded(testable ? greater : 1, have, levels.eventual)

@@ -1,7 +1,6 @@
-import { percentile } from "../../result/statistics"
 import { formatNumber } from "../../result/units"
 import type { Cell, Column, Figures, Gate, Row } from "../model/types"
-import { contrast } from "./contrast"
+import { contrast, middleHalvesOverlap } from "./contrast"
 import type { Levels } from "./level"
 
 /** `[baseline, later]`. Where the first file has several stores, each is the baseline of its namesakes in the rest. */
@@ -17,12 +16,6 @@ function pairsOf(columns: Column[]): [number, number][] {
 function isWorse(first: number | null, later: number | null, { better }: Row, percent: number): boolean {
   const [from, to] = [first ?? Number.POSITIVE_INFINITY, later ?? Number.POSITIVE_INFINITY]
   return better === "lower" ? to * 100 > from * (100 + percent) : to * 100 < from * (100 - percent)
-}
-
-/** A run of creates is one sample, and one median against another is too easily moved by chance alone. */
-function middleHalvesOverlap(base: Cell, later: Cell): boolean {
-  const [first = [], second = []] = [base.detail?.latencies, later.detail?.latencies]
-  return first.length > 0 && second.length > 0 && percentile(second, 0.25) <= percentile(first, 0.75)
 }
 
 type Finding = { regression: string } | { skipped: string } | "passed" | null
@@ -41,6 +34,7 @@ function examine(row: Row, base: Cell, later: Cell, percent: number, levels: Lev
   if (!isWorse(first.median, second.median, row, percent)) return "passed"
   const change = `${formatNumber(first.median)} to ${formatNumber(second.median)} ${row.unit}`
   if (verdict === "slower") return { regression: `${change}, worse by more than ${percent}% and by more than noise` }
+  // A run of creates is one sample, and one median against another is too easily moved by chance alone.
   if (verdict !== "too few runs to tell" || middleHalvesOverlap(base, later)) return "passed"
   const everyRun = second.runs.every((run) => first.runs.every((earlier) => isWorse(earlier, run, row, percent)))
   return everyRun

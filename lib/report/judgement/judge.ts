@@ -10,7 +10,10 @@ function footing(all: Figures[]): string {
     const counts = all.map(count).sort((a, b) => a - b)
     return `${counts[0]}${counts[0] === counts.at(-1) ? "" : " or more"}`
   }
-  const runs = `${least(({ runs }) => runs.length)} runs a store`
+  const isCreates = all.some(({ n, runs }) => n > runs.length)
+  const count = least(({ runs }) => runs.length)
+  const files = isCreates ? `${least(({ n }) => n)} creates in ` : ""
+  const runs = `${files}${count} ${count === "1" ? "run" : "runs"} a store`
   if (all.some(({ sandboxes }) => sandboxes === 1)) {
     const where = all.every(({ sandboxes }) => sandboxes === 1) ? "in" : "for some in"
     return `${runs}, ${where} one sandbox, not on independent sandboxes`
