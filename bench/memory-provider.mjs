@@ -13,19 +13,21 @@ export function memoryProvider(recorded) {
     const operations = {
       clock: (_, options) =>
         answer(options, { type: "event", event: { startedAt: Date.now(), answeredAt: Date.now() } }),
-      inspectMount: () => ({ mounted: true, mountPoint: recorded.target.mount_point }),
+      awaitMount: () => ({ mounted: true, mountPoint: recorded.target.mount_point }),
       bench: async (_, options) => {
-        await new Promise((resolve) => {
-          release = resolve
-          answer(options, { type: "event", event: { progress: { phase: "ready" } } })
-        })
+        for (const phase of ["ready", "finished"]) {
+          await new Promise((resolve) => {
+            release = resolve
+            answer(options, { type: "event", event: { progress: { phase } } })
+          })
+        }
         return { ...recorded, timed_until_ms: Date.now() }
       },
     }
     const exec = async (script, options) => {
       const operation = /'--archil-bench-agent' '(\w+)'/.exec(script)?.[1]
       if (operation) answer(options, { type: "done", value: await operations[operation](script, options) })
-      else if (script.includes("/start-")) release()
+      else if (script.includes("/barrier-")) release()
       return { code: 0, stdout: `node=${process.version}\n${digest}\n`, stderr: "" }
     }
     const put = async (_, data) => {

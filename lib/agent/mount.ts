@@ -1,11 +1,9 @@
 import { promises as fs } from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { Failure } from "../result/failure"
-import { Calls } from "../target/calls"
-import { Files, ifExists } from "../target/files"
+import { setTimeout as sleep } from "node:timers/promises"
+import { ifExists } from "../target/files"
 import { findMount, readMounts } from "../target/mount-table"
-import { WORK_FOLDER } from "../target/names"
-import { removeTree } from "../target/tree"
+import type { AgentContext } from "./protocol"
 
 export interface MountState {
   /** Whether `path` leads to another mount than the folder it lies in. */
@@ -24,12 +22,15 @@ export async function inspectMount({ path, follow }: { path: string; follow: boo
   return { mounted: found !== findMount(mounts, parent), mountPoint: found?.point ?? null }
 }
 
-/** Removes a run's own folder from a store that outlasts the run. */
-export async function removeFolder({ path }: { path: string }): Promise<void> {
-  if (basename(dirname(path)) !== WORK_FOLDER || !/^archil-bench-[0-9a-f]{16}-store-\d+$/.test(basename(path))) {
-    throw new Failure({ code: "NOT_OURS", path, message: `${path} is not a folder that archil-bench made.` })
+/** For a mount command that returns before its mount shows. `late` is whether the first look found nothing. */
+export async function awaitMount(
+  { path, limitMs }: { path: string; limitMs: number },
+  { signal }: AgentContext,
+): Promise<MountState & { late: boolean }> {
+  const deadline = performance.now() + limitMs
+  for (let late = false; ; late = true) {
+    const state = await inspectMount({ path, follow: true })
+    if (state.mounted || performance.now() > deadline) return { ...state, late }
+    await sleep(10, undefined, { signal })
   }
-  const files = new Files(new Calls(Number.POSITIVE_INFINITY))
-  await removeTree(files, path)
-  await files.rmdir(dirname(path)).catch(() => undefined)
 }

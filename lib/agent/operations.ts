@@ -2,7 +2,7 @@ import { bench } from "./bench"
 import { checkRecords } from "./check-records"
 import { clock } from "./clock"
 import { fileRequest } from "./files/staged"
-import { inspectMount, removeFolder } from "./mount"
+import { awaitMount, inspectMount } from "./mount"
 import { settle } from "./settle"
 import { survey } from "./survey"
 import { tcp } from "./tcp"
@@ -11,12 +11,12 @@ import { writeRecords } from "./write-records"
 
 /** All that a controller can ask of the agent. Each takes JSON and gives JSON. */
 export const OPERATIONS = {
+  awaitMount,
   bench,
   checkRecords,
   clock,
   fileRequest,
   inspectMount,
-  removeFolder,
   settle,
   survey,
   tcp,

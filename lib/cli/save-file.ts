@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto"
-import { accessSync, constants, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { accessSync, constants, lstatSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { systemFailure, toFailure, UsageError } from "../result/failure"
 
 /** Writes a file that the user named. The old content stays until the new is whole. */
 export function saveFile(path: string, text: string): void {
-  const partial = `${path}.${randomBytes(4).toString("hex")}.partial`
   try {
-    const stats = statSync(path, { throwIfNoEntry: false })
-    // A device or a pipe is written to, never replaced.
-    if (stats && !stats.isFile()) {
+    const entry = lstatSync(path, { throwIfNoEntry: false })
+    // A symlink, a device or a pipe is written through, never replaced.
+    if (entry && !entry.isFile()) {
       writeFileSync(path, text)
       return
     }
+    const partial = `${path}.${randomBytes(4).toString("hex")}.partial`
     try {
       writeFileSync(partial, text, { flag: "wx" })
       renameSync(partial, path)

@@ -44,10 +44,12 @@ function showPlan(kind: TrialKind, setup: Setup, quiet: boolean): number {
   const plan = kind.plan(setup)
   const provider = setup.provider.name
   const total = `${formatCount(plan.sandboxes)} sandboxes and ${formatCount(plan.stores)} stores, and write about ${formatBytes(plan.bytes_written)}`
+  const lasting = setup.stores.flatMap((store) => (store.create && !store.delete ? [store.name] : [])).join(", ")
   const lines: Line[] = [
     { tone: "heading", text: `${command} on ${provider} would create ${total}` },
     ...plan.steps.map((step): Line => ({ tone: "plain", text: `  ${plain(step)}` })),
-    { tone: "plain", text: "  then delete all of it. Nothing was contacted or created." },
+    { tone: "plain", text: `  then delete all of it${lasting && `, but for ${plain(lasting)}, which has no delete`}.` },
+    { tone: "plain", text: "  Nothing was contacted or created." },
   ]
   printSummary(lines, quiet, 0)
   const stores = setup.stores.map(({ name }) => ({ name, measurements: {}, warnings: [] }))

@@ -1,4 +1,5 @@
 import { hostname } from "node:os"
+import { resolve } from "node:path"
 import { secureTemporaryFolder, temporaryFolderPath } from "../sandbox/folders"
 import { localShell } from "../sandbox/program"
 import type { Connection, Provider, ProviderOptions } from "../sandbox/provider"
@@ -6,7 +7,7 @@ import { ProcessTrees, TREE_CUT } from "./process-tree"
 
 /** A sandbox is a fresh process tree with a folder of its own, in this machine's mount namespace. */
 export function localProvider(options: ProviderOptions = {}): Provider {
-  const scratch = options.scratch ?? temporaryFolderPath()
+  const scratch = resolve(options.scratch ?? temporaryFolderPath())
   const trees = new ProcessTrees((argv) => argv, scratch)
   const withNode = (connection: Connection): Connection => ({ ...connection, node: process.execPath })
   return {

@@ -1,3 +1,4 @@
+import { resolve } from "node:path"
 import { UsageError } from "../result/failure"
 import { type Launcher, requireProgram, shellOver } from "../sandbox/program"
 import type { Provider, ProviderOptions } from "../sandbox/provider"
@@ -26,7 +27,7 @@ export function sshProvider({ hosts = [], scratch = "/var/tmp", sshConfig }: Pro
 
   return {
     name: "ssh",
-    options: { hosts, scratch, ...(sshConfig && { sshConfig }) },
+    options: { hosts, scratch, ...(sshConfig && { sshConfig: resolve(sshConfig) }) },
     disposable: false,
     oneMachine: new Set(hosts).size === 1,
     billed: false,

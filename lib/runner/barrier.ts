@@ -8,8 +8,8 @@ const LOOK_MS = 10
 /** How closely the end is noticed. The other sandboxes' times are set against it. */
 const POLL_MS = 2
 
-/** The controller writes the start time, by this sandbox's clock, into a file on the sandbox's own disk. */
-async function awaitStart(file: string, cancelled: () => boolean): Promise<void> {
+/** The controller writes a time, by this sandbox's clock, into a file on the sandbox's own disk. */
+async function awaitTime(file: string, cancelled: () => boolean): Promise<void> {
   while (!cancelled()) {
     const text = await readFile(file, "utf8").catch(() => "")
     if (text.endsWith("\n")) return sleep(Math.max(0, Number(text) - Date.now()))
@@ -29,16 +29,25 @@ function held<Output>(
   let rows: Float64Array[] = []
   const run = async (): Promise<void> => {
     report.phase({ phase: "ready", metric })
-    await awaitStart(file, () => cancelled)
+    await awaitTime(`${file}-ready`, () => cancelled)
     if (cancelled) return
     task = start()
     report.phase({ phase: `${metric} under load`, metric })
-    while (!status.end) {
+    let end: Status<Output>["end"] = null
+    while (!end) {
       await sleep(POLL_MS)
-      status = task.poll()
-      if (status.creates.length > 0) rows.push(status.creates)
+      const latest = task.poll()
+      if (latest.creates.length > 0) rows.push(latest.creates)
+      status = { ...latest, end: null }
+      end = latest.end
     }
     report.facts({ timed_until_ms: Date.now() })
+    // Checking and cleaning up would load the store while others are still being timed.
+    if ("output" in end) {
+      report.phase({ phase: "finished", metric })
+      await awaitTime(`${file}-finished`, () => cancelled)
+    }
+    status = { ...status, end }
   }
   run().catch((error: Error) => {
     status = {
@@ -59,7 +68,7 @@ function held<Output>(
   }
 }
 
-/** An engine whose timed loops wait, with all their set-up done, until the time that `file` will give. */
+/** An engine whose timed loops wait, with their set-up done, for `<file>-ready`, and then for `<file>-finished`. */
 export function behindBarrier(engine: Engine, file: string, report: Reporter): Engine {
   return {
     name: engine.name,

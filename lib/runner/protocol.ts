@@ -18,7 +18,7 @@ export interface Request {
   dir: string
   /** The user typed a bare word, which is a typo unless that directory exists. */
   mustExist: boolean
-  /** For `load`: a file that will hold the time at which the timed loop may start. */
+  /** For `load`: where the files will appear that let the timed loop start, and the run go on after it. */
   barrier?: string
   runId: string
   engine: EngineChoice

@@ -12,8 +12,8 @@ const CREATION_GRACE_S = 3
 interface Held {
   entry: Entry
   remove(): Promise<void>
-  /** Settles when the call that creates it has ended. It may still be at work after its time limit. */
-  creation?: Promise<unknown>
+  /** Whether the call that creates it succeeded. That call may still be at work after its time limit. */
+  creation?: Promise<boolean>
   failure?: Failure
 }
 
@@ -57,7 +57,10 @@ export class Custody {
     const held = this.adopt(entry, remove)
     const start = (): Promise<T> => {
       const making = make()
-      held.creation = making.catch(() => undefined)
+      held.creation = making.then(
+        () => true,
+        () => false,
+      )
       return making
     }
     return within(this.stepLimitS, what, start, signal)
@@ -115,16 +118,20 @@ export class Custody {
   /** Removing something halfway made may end the call that makes it. If not, it is removed again after that call. */
   private async remove({ entry: { kind, name }, creation, remove }: Held): Promise<void> {
     const limit = Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
-    const isMade = (seconds: number): Promise<boolean> =>
+    const hasEnded = (seconds: number): Promise<boolean> =>
       within(seconds, "wait", async () => creation, this.abandon).then(
         () => true,
         () => false,
       )
     const what = `remove the ${kind} ${name}`
     // A mount that never ends goes with its sandbox.
-    if (!(await isMade(CREATION_GRACE_S)) && kind !== "mount") {
-      await within(limit, what, remove, this.abandon).catch(() => undefined)
-      if (!(await isMade(limit))) {
+    if (!(await hasEnded(CREATION_GRACE_S)) && kind !== "mount") {
+      const removed = await within(limit, what, remove, this.abandon).then(
+        () => true,
+        () => false,
+      )
+      if (removed && (await hasEnded(0.1)) && (await creation) === false) return
+      if (!(await hasEnded(limit))) {
         const message = "The call that creates it has not ended, so it may yet appear."
         throw new Failure({ code: "STILL_CREATING", message })
       }

@@ -4,6 +4,7 @@ import type { Custody } from "./custody"
 import { deploy, ensureNode } from "./deploy"
 import { Mount, type Volume } from "./mount"
 import { type ResourceKind, resourceName } from "./names"
+import { makeOwnFolder, removeOwnFolder } from "./own-folder"
 import type { Attachment, Provider } from "./provider"
 import { Sandbox } from "./sandbox"
 import { sh } from "./shell"
@@ -155,6 +156,7 @@ export class Fleet {
     if (mount.borrowed && !custody.holds(id)) {
       custody.ledger.add({ kind: "folder", name: id, ...this.identify(store) })
       custody.adopt({ kind: "folder", name: id, ...this.identify(store) }, () => this.removeFolder(volume))
+      await sandbox.must(`make a folder on ${store.name}`, makeOwnFolder(mount.dir), { signal })
     }
     return mount
   }
@@ -185,14 +187,25 @@ export class Fleet {
 
   /** Removes a run's folder from a borrowed store, through a sandbox made for that. It works after an abort too. */
   async removeFolder(volume: Volume): Promise<void> {
-    const mount = await this.openWith({ volume, role: "recovery" }, new AbortController().signal)
-    try {
-      await mount.sandbox.ask("removeFolder", { path: mount.dir })
-      const commit = mount.commit()
-      if (commit) await mount.sandbox.must(`commit ${volume.store.name}`, commit, mount.variables)
-    } finally {
-      await this.close(mount.sandbox)
+    const visit = async <T>(work: (mount: Mount) => Promise<T>): Promise<T> => {
+      const mount = await this.openWith({ volume, role: "recovery" }, new AbortController().signal)
+      return work(mount).finally(() => this.close(mount.sandbox))
     }
+    const committed = await visit(async (mount) => {
+      await mount.sandbox.must(`remove ${mount.dir}`, removeOwnFolder(mount.dir))
+      const commit = mount.commit()
+      return (
+        !commit ||
+        mount.sandbox.must("commit", commit, mount.variables).then(
+          () => true,
+          () => false,
+        )
+      )
+    })
+    if (committed) return
+    await visit(({ sandbox, dir }) =>
+      sandbox.must(`remove ${dir} for good, as the commit command fails`, sh`test ! -e ${dir}`),
+    )
   }
 
   private identify(store: Store): { recipe: Store["recipe"]; scope: string | null } {

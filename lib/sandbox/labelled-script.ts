@@ -5,8 +5,8 @@ import { runProgram } from "./program"
 import type { Exit } from "./shell"
 
 /** Runs a script on the user's machine under a unique label, by which a later process can find it. */
-export function runLabelled(label: string, script: string): Promise<Exit> {
-  return runProgram(["sh", "-s", label], { input: `{ ${script}\n} </dev/null\n` })
+export function runLabelled(label: string, script: string, signal: AbortSignal): Promise<Exit> {
+  return runProgram(["sh", "-s", label], { signal, input: `{ ${script}\n} </dev/null\n` })
 }
 
 /** Kills the scripts with these labels that are still running, each with its process group. Only Linux lists them. */

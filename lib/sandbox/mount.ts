@@ -1,9 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import type { BenchEvent } from "../agent/bench"
+import type { MountState } from "../agent/mount"
 import type { DirectoryResult, Mode } from "../result/directory-schema"
 import { Failure } from "../result/failure"
+import { hideKnownSecrets } from "../result/redact"
 import type { RawOptions } from "../runner/options"
-import { within } from "./bounded"
+import { timed, within } from "./bounded"
 import type { Sandbox, Variables } from "./sandbox"
 import { sh } from "./shell"
 import type { Store, Use } from "./store"
@@ -19,7 +20,7 @@ export interface BenchOptions {
   name?: string
   /** A folder under the mount's `dir` to work in. */
   folder?: string
-  /** A file in the sandbox that will hold the time at which the timed loop may start. */
+  /** For `load`: where the files will appear that let the timed loop start, and the run go on after it. */
   barrier?: string
   signal?: AbortSignal
   onEvent?(event: BenchEvent): void
@@ -69,13 +70,16 @@ export class Mount {
       await sandbox.must(`find ${this.dir} in the sandbox`, sh`test -d ${this.dir}`, { signal })
       return
     }
-    const deadline = performance.now() + Math.min(APPEAR_MS, sandbox.stepLimitS * 1000)
-    do {
-      const { mounted, mountPoint } = await this.inspect(true, signal)
-      this.mountPoint = mountPoint
-      if (mounted) return
-      await sleep(100)
-    } while (performance.now() < deadline)
+    const limitMs = Math.min(APPEAR_MS, sandbox.stepLimitS * 1000)
+    const look = (limited: AbortSignal): Promise<MountState & { late: boolean }> =>
+      sandbox.ask("awaitMount", { path: use.path, limitMs }, { signal: limited })
+    const [state, seconds] = await timed(() =>
+      within(sandbox.stepLimitS + limitMs / 1000, `look at ${use.path}`, look, signal),
+    )
+    this.mountPoint = state.mountPoint
+    // A mount that goes on in the background is not done when its command is.
+    if (state.late) this.seconds += seconds
+    if (state.mounted) return
     const message = `Nothing is mounted at ${use.path}, though mounting ${store.name} reported success, so it is not measured.`
     throw new Failure({ code: "NOT_MOUNTED", path: use.path, message })
   }
@@ -96,7 +100,7 @@ export class Mount {
       const message = `${this.store.name} is no longer mounted at ${this.use.path}, so the figures would be of another disk.`
       throw new Failure({ code: "NOT_MOUNTED", path: this.use.path, message })
     }
-    return result
+    return withoutSecrets(result)
   }
 
   /** What is not mounted counts as unmounted, whatever the store's own command says. */
@@ -108,17 +112,26 @@ export class Mount {
     )
     if (!store.mount || store.folder) {
       if (complaint) throw complaint
-    } else if ((await this.inspect(false)).mounted) {
+    } else if (await this.isMounted()) {
       throw (
         complaint ?? new Failure({ code: "STILL_MOUNTED", message: `${use.path} is still mounted after its unmount.` })
       )
     }
   }
 
-  private inspect(follow: boolean, outer?: AbortSignal): Promise<{ mounted: boolean; mountPoint: string | null }> {
+  private async isMounted(): Promise<boolean> {
     const { sandbox, use } = this
-    const ask = (signal: AbortSignal): ReturnType<Mount["inspect"]> =>
-      sandbox.ask("inspectMount", { path: use.path, follow }, { signal })
-    return within(sandbox.stepLimitS, `look at ${use.path}`, ask, outer)
+    const ask = (signal: AbortSignal): Promise<MountState> =>
+      sandbox.ask("inspectMount", { path: use.path, follow: false }, { signal })
+    return (await within(sandbox.stepLimitS, `look at ${use.path}`, ask)).mounted
   }
+}
+
+/** The sandbox does not know which of its variables are secret, and a mount's source or an error may quote one. */
+function withoutSecrets(result: DirectoryResult): DirectoryResult {
+  const hide = (value: unknown): unknown => (typeof value === "string" ? hideKnownSecrets(value) : value)
+  return JSON.parse(JSON.stringify(result), (key, value: unknown) => {
+    if (key === "options" && Array.isArray(value)) return value.map(hide)
+    return ["source", "mount_root", "commit", "message", "error"].includes(key) ? hide(value) : value
+  }) as DirectoryResult
 }

@@ -14,6 +14,13 @@ export interface Variables {
   secrets?: Record<string, string>
 }
 
+/** Hiding a shorter value would blot out ordinary words and numbers. */
+const SHORTEST_SECRET = 6
+
+export function rememberSecrets(secrets: Record<string, string>): void {
+  for (const secret of Object.values(secrets)) if (secret.length >= SHORTEST_SECRET) rememberSecret(secret)
+}
+
 export type ExecOptions = Variables & ShellOptions
 
 type EventOf<Name extends keyof Operations> =
@@ -62,7 +69,7 @@ export class Sandbox {
   async exec(script: string, { env = {}, secrets = {}, ...options }: ExecOptions = {}): Promise<Exit> {
     let preamble = exportsOf({ BENCH_SANDBOX: this.name, ...env })
     if (Object.keys(secrets).length > 0) {
-      for (const secret of Object.values(secrets)) if (secret.length >= 8) rememberSecret(secret)
+      rememberSecrets(secrets)
       const file = `${this.home}/private/${randomBytes(8).toString("hex")}`
       await this.connection.put(file, Buffer.from(exportsOf(secrets)))
       preamble += sh`. ${file} && rm -f ${file} || exit\n`

@@ -81,4 +81,6 @@ export interface Store {
   refresh?: { how: string; run(sandbox: Sandbox, use: Use): Promise<void> }
   fork?: Forking
   cut?: Cut
+  /** Stops whatever it still has running on the user's machine, once the run is over. */
+  close?(): void
 }

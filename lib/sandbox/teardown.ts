@@ -37,8 +37,8 @@ export interface SweepOptions {
 const AFTERMATH_MS = 3000
 
 function sameScope(recorded: string | null, now: string | null): void {
-  if (recorded === now) return
-  const message = `It was made in ${recorded}, and this is ${now}, from where it cannot be told if it exists. Run teardown with those settings.`
+  if (recorded === null || recorded === now) return
+  const message = `It was made in ${recorded}, and this is ${now}, from where it cannot be told if it exists. Run teardown with the same settings and mounts.`
   throw new Failure({ code: "OTHER_ACCOUNT", message })
 }
 
@@ -77,16 +77,20 @@ async function removers(
 async function sweepLedger(ledger: Ledger, options: SweepOptions): Promise<Swept> {
   await sleep(Math.min(AFTERMATH_MS, Math.max(0, AFTERMATH_MS - ledger.idleMs())))
   const custody = new Custody(ledger, options.stepLimitS, options.signal)
+  const stores: Store[] = []
+  const store: Adapters["store"] = (...recorded) =>
+    stores[stores.push(options.adapters.store(...recorded)) - 1] as Store
   let provider: Provider | undefined
   let remove: (entry: Entry) => Promise<void>
   try {
     provider = options.adapters.provider(ledger.head.provider.name, ledger.head.provider.options)
-    remove = await removers(ledger, custody, provider, options)
+    remove = await removers(ledger, custody, provider, { ...options, adapters: { ...options.adapters, store } })
   } catch (error) {
     remove = () => Promise.reject(error)
   }
   for (const entry of ledger.entries()) custody.adopt(entry, () => remove(entry))
   const leftovers = await custody.releaseAll()
+  for (const one of stores) one.close?.()
   await provider?.close?.().catch(() => undefined)
   const warnings = [...custody.warnings, ...(leftovers.length > 0 ? [ledgerKept(ledger)] : [])]
   return { removed: custody.removed, leftovers, warnings }

@@ -1,7 +1,8 @@
+import { setMaxListeners } from "node:events"
 import { UsageError } from "../result/failure"
 import { redact } from "../result/redact"
 import { runLabelled, stopLabelled } from "../sandbox/labelled-script"
-import type { Sandbox, Variables } from "../sandbox/sandbox"
+import { rememberSecrets, type Sandbox, type Variables } from "../sandbox/sandbox"
 import { detachable, exportsOf, sh, succeed } from "../sandbox/shell"
 import type { Store, Use } from "../sandbox/store"
 import type { StoreFile } from "./store-file"
@@ -10,11 +11,15 @@ const DEFAULT_UNMOUNT =
   'fusermount3 -u "$BENCH_MOUNT" 2>/dev/null || fusermount -u "$BENCH_MOUNT" 2>/dev/null || umount "$BENCH_MOUNT"'
 
 /**
- * A store described by shell commands. `path` is the file they came from, and `cwd` is where those that run on the
- * user's machine run, also from a later `teardown`.
+ * A store described by shell commands. `path` is the file they came from. Those that run on the user's machine, which
+ * with `allHere` is all of them, run in `cwd`, also from a later `teardown`: they may hold relative paths.
  */
-export function commandStore(file: StoreFile, path: string, cwd: string): Store {
+export function commandStore(file: StoreFile, path: string, cwd: string, allHere: boolean): Store {
   const { name } = file
+  const closed = new AbortController()
+  setMaxListeners(0, closed.signal)
+  const gone = `The run's working directory ${cwd} is gone, and the command must run there. Restore it.`
+  const enter = sh`[ "$(pwd -P)" = ${cwd} ] || cd ${cwd} 2>/dev/null || { echo ${gone} >&2; exit 1; }\n`
   const passed = (): Record<string, string> =>
     Object.fromEntries((file.env ?? []).map((variable) => [variable, process.env[variable] ?? ""]))
   const variables = ({ id, path: at, branch }: Use, more: Record<string, string> = {}): Variables => ({
@@ -22,11 +27,18 @@ export function commandStore(file: StoreFile, path: string, cwd: string): Store 
     secrets: passed(),
   })
   const here = async (step: string, command: string, env: Record<string, string>): Promise<undefined> => {
-    const script = `${exportsOf(env)}${sh`cd ${cwd} 2>/dev/null`}\n${detachable(command)}`
-    succeed(`run the ${step} command of ${name}`, await runLabelled(`${env.BENCH_STORE}-${step}`, script))
+    const script = `${exportsOf(env)}${enter}${detachable(command)}`
+    succeed(
+      `run the ${step} command of ${name}`,
+      await runLabelled(`${env.BENCH_STORE}-${step}`, script, closed.signal),
+    )
   }
   const inside = async (step: string, command: string, sandbox: Sandbox, use: Use): Promise<void> => {
-    await sandbox.must(`run the ${step} command of ${name}`, detachable(command), variables(use))
+    await sandbox.must(
+      `run the ${step} command of ${name}`,
+      (allHere ? enter : "") + detachable(command),
+      variables(use),
+    )
   }
   const { create, delete: remove, commit, checkpoint, branch, cut } = file
   const commands = Object.values(file).filter((value) => typeof value === "string")
@@ -40,8 +52,10 @@ export function commandStore(file: StoreFile, path: string, cwd: string): Store 
     check: async () => {
       const unset = file.env?.find((variable) => process.env[variable] === undefined)
       if (unset) throw new UsageError(`the store ${name} needs the environment variable ${unset}`)
+      rememberSecrets(passed())
       return "its store file"
     },
+    close: () => closed.abort(),
     ...(create && { create: (id) => here("create", create, { BENCH_STORE: id }) }),
     ...(remove && {
       delete: (id) => {

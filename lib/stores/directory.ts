@@ -1,6 +1,8 @@
 import { posix, resolve } from "node:path"
 import { UsageError } from "../result/failure"
+import { within } from "../sandbox/bounded"
 import { ownName } from "../sandbox/names"
+import { makeOwnFolder, removeOwnFolder } from "../sandbox/own-folder"
 import type { Provider } from "../sandbox/provider"
 import { sh, succeed } from "../sandbox/shell"
 import type { Store } from "../sandbox/store"
@@ -24,22 +26,27 @@ export function directoryStore(path: string, provider: Provider, name = `dir:${p
   const parent = posix.join(base, "archil-bench")
   const folderOf = (id: string): string => `${parent}/${ownName(id)}`
   const run = async (what: string, script: string): Promise<string> => succeed(what, await host.exec(script))
-  const noSymlink = sh`if [ -L ${parent} ]; then echo ${`${parent} is a symlink`} >&2; exit 1; fi\n`
 
   return {
     name,
     recipe: { spec: `dir:${base}` },
     sharing: "shared",
+    // A folder that is missing while its store is not mounted has not been deleted.
+    check: async () => {
+      const script = sh`at=${base}; until [ -e "$at" ]; do at=$(dirname "$at"); done; df -P "$at" | sed -n '$s/.*[%-] \\{1,\\}\\//\\//p'`
+      const printed = await within(60, `reach ${base}`, (signal) => host.exec(script, { signal }))
+      return `the mount at ${printed.stdout.trim().split("\n").at(-1)}`
+    },
     create: async (id) => {
       // A missing PATH is most often a store that is not mounted, and making it would measure the disk beneath.
       const exists = sh`if [ ! -d ${base} ]; then echo ${`${base} is not a directory`} >&2; exit 1; fi\n`
-      await run(`make a folder in ${base}`, exists + noSymlink + sh`mkdir -p ${`${folderOf(id)}/data`}`)
+      await run(
+        `make a folder in ${base}`,
+        `${exists}${makeOwnFolder(folderOf(id))} && ${sh`mkdir ${`${folderOf(id)}/data`}`}`,
+      )
       return undefined
     },
-    delete: async (id) => {
-      const script = sh`[ ! -L ${parent} ] || exit 0\nrm -rf ${folderOf(id)} || exit\nrmdir ${parent} 2>/dev/null; true`
-      await run(`remove ${folderOf(id)}`, script)
-    },
+    delete: async (id) => void (await run(`remove ${folderOf(id)}`, removeOwnFolder(folderOf(id)))),
     ...(provider.disposable && {
       attach: async ({ id, path: at }) => {
         return { kind: "folder", source: folderOf(id), path: host.samePath ? folderOf(id) : at, readOnly: false }

@@ -17,9 +17,14 @@ function volumeOf({ name, volume }: Provider): Store {
   throw new UsageError(`${name} has no volumes; use --store disk, or another kind of store`)
 }
 
-function fromFile({ spec, file, cwd }: Recipe): Store {
+function fromFile({ spec, file, cwd }: Recipe, { host, disposable }: Provider): Store {
   const content = file ? checkStoreFile(file, "the ledger") : readStoreFile(spec)
-  return commandStore(content, resolve(spec), typeof cwd === "string" ? cwd : process.cwd())
+  return commandStore(
+    content,
+    resolve(spec),
+    typeof cwd === "string" ? cwd : process.cwd(),
+    host?.local === true && !disposable,
+  )
 }
 
 const KINDS: [usage: string, pattern: RegExp, make: (recipe: Recipe, provider: Provider) => Store][] = [

@@ -1,4 +1,4 @@
-import type { DirectoryResult } from "../result/directory-schema"
+import type { DirectoryResult, Settings } from "../result/directory-schema"
 import { Failure, failed } from "../result/failure"
 import type { Measurement, Warning } from "../result/measurement-schema"
 import type { MetricId } from "../result/metrics"
@@ -52,9 +52,13 @@ export class Column {
     this.result.warnings = distinct([...this.result.warnings, ...warnings])
   }
 
-  /** Takes from a result made in a sandbox what holds for the store as a whole. */
-  learn({ engine, settings, target, environment, measurements, warnings }: DirectoryResult): void {
-    if (!this.result.engine) Object.assign(this.result, { engine, settings, target, environment })
+  /** Takes from a result made in a sandbox what holds for the store as a whole. `asked` is the trial's, not the turn's. */
+  learn(
+    { engine, settings, target, environment, measurements, warnings }: DirectoryResult,
+    asked: Pick<Settings, "runs" | "only">,
+  ): void {
+    if (!this.result.engine)
+      Object.assign(this.result, { engine, settings: { ...settings, ...asked }, target, environment })
     if (this.result.settings && !settings.direct) this.result.settings.direct = false
     const ofRows = new Set(Object.values(measurements).flatMap((one) => one.warnings.map(({ message }) => message)))
     this.warn(...warnings.filter(({ code, message }) => code !== EXPECTED && !ofRows.has(message)))

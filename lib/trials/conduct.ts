@@ -16,6 +16,7 @@ import { readEnvironment } from "../target/environment"
 import { Column } from "./column"
 import { type RawTrialOptions, readTrialOptions, type TrialOptions } from "./options"
 import type { Setup, Trial, TrialKind } from "./trial"
+import { trialWarnings } from "./warnings"
 
 /** Checks all that can be checked without contacting anything. */
 export function setUp(kind: TrialKind, provider: Provider, stores: Store[], options: RawTrialOptions): Setup {
@@ -117,6 +118,8 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
   const save = (): void => callBack(() => options.onResult?.(snapshot(false)))
   const metrics = kind.metrics.filter((metric) => settings.only.includes(metric))
   const columns = stores.map((store) => new Column(store, metrics, save))
+  for (const column of columns)
+    if (column.store.create && !column.store.delete) column.warn(trialWarnings.noDelete(runId))
   const progress: Trial["progress"] = (event) => callBack(() => options.onProgress?.(event))
 
   const bench: Trial["bench"] = async (column, mount, mode, how = {}) => {
@@ -134,7 +137,7 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
       },
     })
     stop.signal.throwIfAborted()
-    column.learn(result)
+    column.learn(result, { runs: described.runs, only: settings.only })
     return result
   }
 
@@ -163,6 +166,7 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
 
   progress({ phase: "removing what was created", run: 1, runs: 1 })
   await custody?.releaseAll()
+  for (const store of stores) store.close?.()
   await provider.close?.().catch(() => undefined)
   options.signal?.removeEventListener("abort", interrupt)
   callBack(() => options.onResult?.(snapshot(true)))

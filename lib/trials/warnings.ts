@@ -15,6 +15,10 @@ export const trialWarnings = {
     code: "not-settled",
     message: `The disks or the network were still busy ${seconds} s after a turn, so one store's background work may be charged to the next. Raise --settle, or stop other work.`,
   }),
+  noDelete: (runId: string): Warning => ({
+    code: "no-delete",
+    message: `This store has a create step and no delete, so all that it created (archil-bench-${runId}-store-N) stays. Remove that yourself, and give the store a delete.`,
+  }),
   retried: (): Warning => ({
     code: "retried",
     message:

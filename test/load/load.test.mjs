@@ -97,6 +97,29 @@ test("no sandbox starts before the last has reached the barrier, and creation ke
   expect(most).toBe(2)
 })
 
+test("no sandbox cleans up while another is still timed", async () => {
+  const place = workplace()
+  const log = join(place.home, "log")
+  const commit = `case $BENCH_SANDBOX in *-2) sleep 1.5; find "$BENCH_MOUNT" -name f0 | wc -l > ${log};; esac`
+  await place.run(["load", "--sandboxes", "2", "--only", "create", "--creates", "1", "--commit", commit])
+  expect(Number(readFileSync(log, "utf8"))).toBe(2)
+})
+
+test("a signal keeps the rows that were finished", async () => {
+  const commit = '[ ! -e "$BENCH_MOUNT"/load-1/archil-bench/seq.bin ] || { echo in; sleep 600; }'
+  const place = workplace()
+  const running = place.start(["load", "--sandboxes", "1", ...SMALL, "--commit", commit])
+  await running.said(/^in$/m)
+  running.child.kill("SIGINT")
+  const { code, result } = await running.finished
+  expect(code).toBe(130)
+  expect(result.stores[0].load.steps[0].rows).toMatchObject({
+    create: { status: "ok" },
+    write: { status: "interrupted" },
+  })
+  place.expectNothingLeft()
+})
+
 test("a sandbox that dies is reported, gives no figure, and holds up neither the barrier nor the next count", async () => {
   const place = inWorkplace()
   const real = createProvider("local")

@@ -19,9 +19,10 @@ test("run needs no arguments, root or account: it measures a scratch folder and 
   const options = {}
   if (process.getuid() === 0) {
     const copy = join(place.home, "package")
-    const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
+    const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"))
+    const needed = Object.keys(packages).filter((path) => path && !packages[path].dev && existsSync(join(root, path)))
     const parts = ["dist", "package.json", "build/Release/archil_bench.node"]
-    for (const part of [...parts, ...Object.keys(dependencies).map((name) => `node_modules/${name}`)]) {
+    for (const part of [...parts, ...needed]) {
       cpSync(join(root, part), join(copy, part), { recursive: true })
     }
     for (const folder of [place.home, place.env.TMPDIR]) chmodSync(folder, 0o777)
@@ -64,6 +65,7 @@ test("stores take turns run by run in rotating order, with a wait between, and f
   const place = workplace()
   const names = ["a $(x) 'a'", "b"]
   for (const name of names) mkdirSync(join(place.backing, name))
+  mkdirSync(join(place.backing, "b", "archil-bench"))
   const log = join(place.home, "turns")
   const { code, result } = await place.run([
     ...["run", ...names.flatMap((name) => ["--store", `dir:${join(place.backing, name)}`])],
@@ -76,6 +78,8 @@ test("stores take turns run by run in rotating order, with a wait between, and f
   const turns = commits.filter((_, index) => index % 2 === 0).map((path) => path[place.backing.length + 1])
   expect(turns.join("")).toBe("abbaab")
   expect(result.timings.settle).toHaveLength(3)
+  expect(result.stores[0].settings).toMatchObject({ runs: 3, only: ["write"] })
+  expect(readdirSync(place.backing, { recursive: true }).sort()).toEqual([...names, "b/archil-bench"])
   for (const store of result.stores) {
     expect(store).toMatchObject({ engine: "js", measurements: { write: { n: 3, size_bytes: 65536, sandboxes: 1 } } })
   }
@@ -133,12 +137,16 @@ test("a dir: store leaves the user's files alone, and is never made on a path th
 test("--out has the finished rows while the run goes on, and the whole result at its end", async () => {
   const place = workplace()
   const [out, copy] = [join(place.home, "out.json"), join(place.home, "copy.json")]
+  symlinkSync("real.json", out)
   const args = ["run", "--only", "provision,create", "--creates", "1", "--out", out, "--commit", `cp ${out} ${copy}`]
   const { result } = await place.run(args)
   const midway = parseResult(readFileSync(copy, "utf8"))
   expect(midway.outcome).toBe("running")
   expect(statuses(midway.stores[0])).toEqual({ provision: "ok" })
-  expect(parseResult(readFileSync(out, "utf8"))).toMatchObject({ outcome: "completed", stores: result.stores })
+  expect(parseResult(readFileSync(join(place.home, "real.json"), "utf8"))).toMatchObject({
+    outcome: "completed",
+    stores: result.stores,
+  })
 })
 
 test("--dry-run counts what a run then creates, and creates nothing", async () => {

@@ -1,4 +1,5 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { execFileSync } from "node:child_process"
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { createProvider, run } from "../../dist/sandbox-api.js"
@@ -156,6 +157,54 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
     const file = place.storeFile(bindStore("stuck", { unmount: "sleep 600" }))
     const { result } = await place.run(["run", "--store", file, "--only", "create", "--stall-timeout", "5"])
     expect(result).toMatchObject({ left_behind: [], warnings: [{ code: "unclean-unmount" }] })
+    place.expectNothingLeft()
+  })
+
+  test("teardown runs a store's commands in the run's directory or not at all", async () => {
+    const place = workplace()
+    const [first, moved, other] = ["first", "moved", "other"].map((name) => join(place.home, name))
+    for (const folder of [first, join(other, "scratch")]) mkdirSync(folder, { recursive: true })
+    const file = place.storeFile({
+      name: "relative",
+      create: "mkdir scratch; sleep 600",
+      mount: "true",
+      delete: "rm -r scratch",
+    })
+    const { child, finished } = place.start(["run", "--store", file], { cwd: first })
+    await vi.waitUntil(() => existsSync(join(first, "scratch")), { timeout: 100_000 })
+    child.kill("SIGKILL")
+    await finished
+    renameSync(first, moved)
+    expect((await place.run(["teardown"], { cwd: other })).result.left_behind[0].error.message).toContain("is gone")
+    renameSync(moved, first)
+    expect((await place.run(["teardown"], { cwd: other })).code).toBe(0)
+    expect([first, other].map((folder) => existsSync(join(folder, "scratch")))).toEqual([false, true])
+  })
+
+  test("a dir: store that is only unmounted does not count as removed", async () => {
+    const place = workplace()
+    const point = join(place.home, "point")
+    mkdirSync(point)
+    const attach = () => execFileSync("mount", ["--bind", place.backing, point])
+    attach()
+    const running = place.start([
+      "run",
+      "--store",
+      `dir:${point}`,
+      "--only",
+      "create",
+      "--commit",
+      "echo in; sleep 600",
+    ])
+    await running.said(/^in$/m)
+    running.child.kill("SIGKILL")
+    await running.finished
+    execFileSync("umount", ["-l", point])
+    expect((await place.run(["teardown"])).result.left_behind).toMatchObject([{ kind: "store" }])
+    attach()
+    const { code } = await place.run(["teardown"])
+    execFileSync("umount", [point])
+    expect(code).toBe(0)
     place.expectNothingLeft()
   })
 

@@ -135,6 +135,45 @@ describe.skipIf(missing("bind"))("a store of commands", () => {
     })
   })
 
+  test("whose mount goes on in the background has that time in its fork", async () => {
+    const place = workplace()
+    const { mount } = bindStore("")
+    const file = place.storeFile(
+      bindStore("late", { mount: `if [ "$BENCH_BRANCH" ]; then (sleep 3; ${mount}) & else ${mount}; fi` }),
+    )
+    const { result } = await place.run(["run", "--store", file, ...QUICK, "--only", "fork"])
+    expect(result.stores[0].measurements.fork.parts.mount[0]).toBeGreaterThan(2.9)
+  })
+
+  test("with create and no delete says that its stores stay, and a commit that fails leaves no folder", async () => {
+    const place = workplace()
+    const file = place.storeFile({
+      name: "lasting",
+      create: "true",
+      mount: 'mount --bind "$BACKING" "$BENCH_MOUNT"',
+      commit: "false",
+    })
+    const { result } = await place.run(["run", "--store", file, "--only", "create"])
+    expect(result.stores[0].warnings.map(({ code }) => code)).toContain("no-delete")
+    expect(result.left_behind).toEqual([])
+    expect(readdirSync(place.backing)).toEqual([])
+  })
+
+  test("keeps a variable's value out of a host command's error and the mount's source", async () => {
+    const place = workplace({ STORE_LOGIN: "canary" })
+    const early = { name: "early", env: ["STORE_LOGIN"], create: 'echo "refused $STORE_LOGIN"; false', mount: "true" }
+    const named = {
+      name: "named",
+      env: ["STORE_LOGIN"],
+      delete: "true",
+      mount: 'mount -t tmpfs "$STORE_LOGIN" "$BENCH_MOUNT"',
+    }
+    const stores = [early, named].flatMap((one) => ["--store", place.storeFile(one)])
+    const { stdout, stderr, result } = await place.run(["run", ...stores, "--only", "create"])
+    expect(result.stores[1].target.source).toBe("***")
+    expect(stdout + stderr).not.toContain("canary")
+  })
+
   test("keeps its secrets out of the result, the ledger and the messages", async () => {
     const place = workplace({ STORE_LOGIN: "canary-from-the-environment" })
     const mount = `cp "$XDG_STATE_HOME"/*/*/*.jsonl ${place.home}/ledger; echo "$STORE_LOGIN" password=canary-inline; exit 3`

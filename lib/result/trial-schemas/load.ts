@@ -1,5 +1,5 @@
 import * as v from "valibot"
-import { ErrorSchema } from "../measurement-schema"
+import { ErrorSchema, FailedMeasurementSchema } from "../measurement-schema"
 
 const OkRowSchema = v.object({
   status: v.literal("ok"),
@@ -12,7 +12,10 @@ const OkRowSchema = v.object({
   efficiency: v.nullable(v.number()),
 })
 
-const RowSchema = v.variant("status", [OkRowSchema, v.object({ status: v.literal("failed"), error: ErrorSchema })])
+const RowSchema = v.variant("status", [
+  OkRowSchema,
+  v.object({ status: FailedMeasurementSchema.entries.status, error: ErrorSchema }),
+])
 
 function byMetric<Schema extends v.GenericSchema>(schema: Schema) {
   return v.partial(v.object({ create: schema, write: schema, read: schema }))

@@ -65,6 +65,7 @@ async function run(trial: Trial): Promise<void> {
       steps.push(await new Step(trial, column, count, steps).run())
       column.result.load = { shared_store, steps: [...steps], flattens_at: flattening(steps) }
       trial.save()
+      trial.signal.throwIfAborted()
     }
   }
 }

@@ -39,9 +39,10 @@ export class Step {
       await this.start()
       for (const metric of metrics) await this.measure(metric)
     } catch (error) {
-      trial.signal.throwIfAborted()
-      trial.fault(error)
-      for (const metric of metrics) rows[metric] ??= { status: "failed", error: safeFailure(error).detail }
+      const failure = safeFailure(trial.signal.reason ?? error)
+      for (const metric of metrics) rows[metric] ??= { status: failure.status, error: failure.detail }
+      if (trial.signal.aborted) return { sandboxes: this.count, rows }
+      trial.fault(failure)
     }
     await this.dismissCrew()
     await inParallel([...new Set(this.volumes)], trial.settings.concurrency, (volume) =>

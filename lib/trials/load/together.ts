@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events"
 import type { DirectoryResult } from "../../result/directory-schema"
 import { Failure } from "../../result/failure"
-import { within } from "../../sandbox/bounded"
 import { sh } from "../../sandbox/shell"
 import type { Column } from "../column"
 import { withoutSameMachine } from "../storage/cold-read"
@@ -27,9 +26,31 @@ function shareOf(metric: LoadMetric, result: DirectoryResult, member: Member, co
   return { amount: measurement.n, seconds: measurement.n / (measurement.per_second as number), endedAtMs }
 }
 
+/** Opens once each of `count` sandboxes has arrived, or when `signal` aborts. */
+class Barrier {
+  readonly open: Promise<void>
+  private readonly arrived = new Set<number>()
+  private release = (): void => undefined
+
+  constructor(
+    private readonly count: number,
+    signal: AbortSignal,
+  ) {
+    this.open = new Promise((resolve) => {
+      this.release = resolve
+    })
+    signal.addEventListener("abort", () => this.release())
+  }
+
+  arrive(index: number): void {
+    if (this.arrived.add(index).size === this.count) this.release()
+  }
+}
+
 /**
- * Runs one workload in every sandbox at once. Each does its set-up and waits at the barrier; then all get one start
- * time. The first that fails or dies stops the others, as what is left would not be a load of this many.
+ * Runs one workload in every sandbox at once. Each does its set-up and waits; all get one start time; and each waits
+ * again until the last has finished. The first that fails or dies stops the others, as what is left would not be a
+ * load of this many. One that hangs fails by its own stall timeout, or by its silence.
  */
 export async function together(
   trial: Trial,
@@ -38,45 +59,44 @@ export async function together(
   metric: LoadMetric,
   folderOf: (index: number) => string,
 ): Promise<Share[]> {
+  trial.signal.throwIfAborted()
   const stop = new AbortController()
-  setMaxListeners(0, stop.signal)
+  const { signal } = stop
+  setMaxListeners(0, signal)
   const pass = (): void => stop.abort(trial.signal.reason)
   trial.signal.addEventListener("abort", pass)
-  const barrierOf = ({ mount }: Member): string => `${mount.sandbox.home}/start-${metric}`
-  const arrivals: Promise<unknown>[] = []
+  const barriers = new Map(["ready", "finished"].map((phase) => [phase, new Barrier(crew.length, signal)]))
+  const fileOf = ({ mount }: Member): string => `${mount.sandbox.home}/barrier-${metric}`
+  const fail = (index: number, error: unknown): null => {
+    stop.abort(blame(index, crew.length, error))
+    return null
+  }
 
-  const work = crew.map(async (member, index): Promise<Share | null> => {
-    let arrive = (): void => undefined
-    const arrival = new Promise<void>((resolve) => {
-      arrive = resolve
-    })
-    const limit = 2 * member.mount.sandbox.stepLimitS
-    const fail = (error: unknown): null => {
-      stop.abort(blame(index, crew.length, error))
-      return null
-    }
-    arrivals.push(within(limit, "reach the barrier", () => arrival, stop.signal).catch(fail))
-    return trial
+  const work = crew.map((member, index) =>
+    trial
       .bench(column, member.mount, metric === "read" ? "read" : "write", {
         options: { only: [metric], runs: 1 },
         folder: folderOf(index),
-        barrier: barrierOf(member),
-        signal: stop.signal,
-        onEvent: (event) => ("progress" in event && event.progress.phase === "ready" ? arrive() : undefined),
+        barrier: fileOf(member),
+        signal,
+        onEvent: (event) => ("progress" in event ? barriers.get(event.progress.phase)?.arrive(index) : undefined),
       })
       .then((result) => shareOf(metric, result, member, column))
-      .catch(fail)
-  })
+      .catch((error: unknown) => fail(index, error)),
+  )
 
-  await Promise.all(arrivals)
-  const startAt = Date.now() + MARGIN_MS + 2 * crew.reduce((slowest, { tripMs }) => Math.max(slowest, tripMs), 0)
-  const release = (member: Member, index: number): Promise<unknown> =>
-    member.mount.sandbox
-      .must("open the barrier", sh`echo ${Math.round(startAt + member.offsetMs)} > ${barrierOf(member)}`, {
-        signal: stop.signal,
-      })
-      .catch((error: unknown) => stop.abort(blame(index, crew.length, error)))
-  await Promise.all(crew.map(release))
+  const lead = MARGIN_MS + 2 * crew.reduce((slowest, { tripMs }) => Math.max(slowest, tripMs), 0)
+  for (const [phase, barrier] of barriers) {
+    await barrier.open
+    const at = phase === "ready" ? Date.now() + lead : 0
+    const release = (member: Member, index: number): Promise<unknown> =>
+      member.mount.sandbox
+        .must("open the barrier", sh`echo ${Math.round(at + member.offsetMs)} > ${`${fileOf(member)}-${phase}`}`, {
+          signal,
+        })
+        .catch((error: unknown) => fail(index, error))
+    await Promise.all(crew.map(release))
+  }
   const shares = await Promise.all(work)
   trial.signal.removeEventListener("abort", pass)
   trial.signal.throwIfAborted()

@@ -91,7 +91,7 @@ function conclude({ provider }: Trial, rounds: ForkRound[]): OkMeasurement {
   const reads = rounds.map(({ read }) => read)
   const { cache, size_bytes } = pool("read", reads)
   const warnings = [...measurement.warnings, ...reads.flatMap((read) => read.warnings)]
-  if (provider.oneMachine) warnings.push(trialWarnings.oneMachine("fork"))
+  if (provider.oneMachine || reads.some((read) => read.same_machine)) warnings.push(trialWarnings.oneMachine("fork"))
   const parts = Object.fromEntries(names.map((name) => [name, rounds.map((round) => round.parts[name])]))
   return {
     ...measurement,

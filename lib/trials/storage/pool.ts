@@ -21,6 +21,7 @@ export function pool(metric: MetricId, turns: OkMeasurement[]): OkMeasurement {
     ...(first?.runs && { runs: turns.flatMap((turn) => turn.runs ?? []) }),
     ...(cache && {
       cache,
+      same_machine: turns.some((turn) => turn.same_machine) || first?.same_machine,
       resident_share: turns.find((turn) => turn.cache === cache)?.resident_share,
       first_byte_ms: median(turns.map((turn) => turn.first_byte_ms as number)),
     }),

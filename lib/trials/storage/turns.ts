@@ -1,6 +1,7 @@
 import { Failure } from "../../result/failure"
 import type { Measurement } from "../../result/measurement-schema"
 import type { MetricId } from "../../result/metrics"
+import type { Sandbox } from "../../sandbox/sandbox"
 import type { Store } from "../../sandbox/store"
 import { rotated, type Trial } from "../trial"
 import { trialWarnings } from "../warnings"
@@ -14,10 +15,20 @@ export class Settler {
   constructor(private readonly trial: Trial) {}
 
   async before({ mount: { sandbox, store } }: MountedLane): Promise<void> {
-    const { fleet, settings, signal } = this.trial
     const previous = this.last
     this.last = store
-    if (previous === null || previous === store || settings.settleS === 0) return
+    if (previous !== null && previous !== store) await this.wait(sandbox, previous)
+  }
+
+  /** Before the next row, which another store may begin, or this one while it still uploads. */
+  async afterLastTurn(lanes: MountedLane[]): Promise<void> {
+    const [lane] = lanes
+    if (lane && this.last && (lanes.length > 1 || this.last.settleS)) await this.wait(lane.mount.sandbox, this.last)
+  }
+
+  private async wait(sandbox: Sandbox, previous: Store): Promise<void> {
+    const { fleet, settings, signal } = this.trial
+    if (settings.settleS === 0) return
     this.trial.progress({ phase: "waiting for the machine to be quiet" })
     const limits = { leastS: previous.settleS ?? 0, limitS: settings.settleS }
     const { seconds, quiet } = await sandbox.ask("settle", limits, { signal })
@@ -86,4 +97,6 @@ export async function measureSideBySide(trial: Trial, lanes: MountedLane[], sett
   await takeTurns(trial, lanes, ["write"], runs, settler)
   await takeTurns(trial, lanes, ["npm_ci", "rm_rf"], runs, settler)
   for (const lane of lanes) await ensureFile(trial, lane)
+  const more = lanes.filter(({ column }) => column.awaits("visibility") || column.awaits("read"))
+  if (more.length > 0) await attempt(trial, more, ["visibility"], () => settler.afterLastTurn(lanes))
 }
