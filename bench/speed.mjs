@@ -1,6 +1,7 @@
 // The timed loops beside a bare C loop, fio and, with --reference, Archil's script.
 import { mkdirSync } from "node:fs"
 import { join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import { formatNumber } from "../dist/result/units.js"
 import { root } from "../scripts/steps.mjs"
 import { cache, fio, GIB, inFolder, interleave, median, output, tool } from "./tool.mjs"
@@ -10,6 +11,13 @@ const bare = join(cache, "bare")
 
 function evict(file) {
   return output(["dd", `if=${file}`, "iflag=nocache", "count=0", "status=none"])
+}
+
+/** The last contestant's gigabyte is still being freed, which would count against whoever starts soonest. */
+async function rested(run) {
+  await output(["sync"])
+  await sleep(300)
+  return run()
 }
 
 /** Each gives create p50 in ms, and write and read in MB/s, from an empty folder. */
@@ -92,7 +100,9 @@ export async function measure({ reference, rounds }) {
     const rows = []
     for (const [place, parent, prefix, count] of places) {
       const entries = Object.entries(contestants(prefix, reference, temporary))
-      const inFreshFolder = Object.fromEntries(entries.map(([name, run]) => [name, () => inFolder(parent, run)]))
+      const inFreshFolder = Object.fromEntries(
+        entries.map(([name, run]) => [name, () => rested(() => inFolder(parent, run))]),
+      )
       rows.push(...rowsOf(place, await interleave(inFreshFolder, count)))
     }
     return rows

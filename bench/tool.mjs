@@ -66,6 +66,8 @@ export async function fio(direction, args) {
     "--bs=1M",
     "--ioengine=psync",
     "--fallocate=none",
+    // fio's own buffer is not page-aligned, which on some CPUs cuts its cached read to a fifth.
+    "--iomem_align=4096",
     "--group_reporting",
   ]
   const writing = direction === "write" ? ["--refill_buffers", "--end_fsync=1"] : []

@@ -1,4 +1,3 @@
-import { summariseDirectory } from "../report/directory-summary"
 import type { DirectoryResult, Mode } from "../result/directory-schema"
 import { UsageError } from "../result/failure"
 import { supervise } from "../runner/supervisor"
@@ -33,9 +32,10 @@ export const directory: Action = async ([dir, word = "write", ...rest], flags) =
     onOutput: (text: string): void => (display ? display.print(text) : void process.stderr.write(text)),
   }
   const ifMissing = dir.includes("/") ? undefined : typo
-  const { result } = await supervise({ dir, mode, name, options, ifMissing, abandon: interruption.second }).finally(
-    () => display?.close(),
-  )
+  const running = supervise({ dir, mode, name, options, ifMissing, abandon: interruption.second })
+  // Loaded while the child starts.
+  const { summariseDirectory } = require("../report/directory-summary") as typeof import("../report/directory-summary")
+  const { result } = await running.finally(() => display?.close())
   const exitCode = interruption.exitCode() ?? exitCodeOf(result, flags.strict === true)
   printSummary(summariseDirectory(result), flags.quiet === true, exitCode)
   process.stdout.write(`${JSON.stringify(result)}\n`)
