@@ -6,7 +6,8 @@ export default defineConfig({
     setupFiles: ["test/vendors/support/guard-setup.mjs"],
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // Much of a test is waiting for a daemon or a limit, so two cores keep three busy.
+    maxWorkers: 3,
     // The tests load the built package, as users do.
     server: { deps: { external: [/\/dist\//] } },
   },

@@ -1,6 +1,8 @@
+import { readdirSync, rmSync } from "node:fs"
+import { join } from "node:path"
 import { formatNumber } from "../dist/result/units.js"
 import { onFaultFs } from "./accuracy.mjs"
-import { fio, inFolder, interleave, median, tool } from "./tool.mjs"
+import { fio, inFolder, interleave, median, medianOf, tool } from "./tool.mjs"
 
 async function createScaling() {
   const rates = await onFaultFs({ fsyncDelayMs: 5 }, ({ dir }) => {
@@ -19,12 +21,17 @@ async function createScaling() {
 
 export async function measure({ rounds }) {
   const ours = async (dir) => {
-    const { write, read } = (await tool([dir, "--only", "write,read", "--jobs", 2, "--runs", 1])).measurements
-    return { write: write.median, read: read.median }
+    const { write } = (await tool([dir, "--only", "write", "--jobs", 2])).measurements
+    const read = async () => (await tool([dir, "read", "--jobs", 2])).measurements.read.median
+    return { write: write.median, read: await medianOf(3, read) }
   }
   const theirs = async (dir) => {
     const args = { flags: [`--directory=${dir}`, "--size=1G", "--numjobs=2"] }
-    return { write: await fio("write", args), read: await fio("read", args) }
+    const write = () => {
+      for (const name of readdirSync(dir)) rmSync(join(dir, name))
+      return fio("write", args)
+    }
+    return { write: await medianOf(3, write), read: await medianOf(3, () => fio("read", args)) }
   }
   const values = await interleave(
     { ours: () => inFolder("/dev/shm", ours), fio: () => inFolder("/dev/shm", theirs) },

@@ -18,7 +18,7 @@ const SUITES = {
   compare: [],
 }
 
-const options = { reference: { type: "string" }, rounds: { type: "string", default: "11" } }
+const options = { reference: { type: "string" }, rounds: { type: "string", default: "7" } }
 const { values, positionals } = parseArgs({ options, allowPositionals: true })
 const rounds = Number(values.rounds)
 if (positionals.some((name) => !Object.hasOwn(SUITES, name)) || !Number.isInteger(rounds) || rounds < 1) {

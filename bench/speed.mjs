@@ -1,10 +1,11 @@
 // The timed loops beside a bare C loop, fio and, with --reference, Archil's script.
 import { mkdirSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { formatNumber } from "../dist/result/units.js"
 import { root } from "../scripts/steps.mjs"
-import { cache, fio, GIB, inFolder, interleave, median, output, tool } from "./tool.mjs"
+import { cache, fio, GIB, inFolder, interleave, median, medianOf, output, tool } from "./tool.mjs"
 
 const CREATES = 1000
 const bare = join(cache, "bare")
@@ -20,28 +21,30 @@ async function rested(run) {
   return run()
 }
 
-/** Each gives create p50 in ms, and write and read in MB/s, from an empty folder. */
-function contestants(prefix, reference, temporary) {
+/** Each gives create p50 in ms, and in MB/s the medians of `runs` writes and reads, from an empty folder. */
+function contestants(prefix, runs, reference, temporary) {
   const json = async (argv, options) => JSON.parse(await output([...prefix, ...argv.map(String)], options))
+  const writes = (file, write) => medianOf(runs, () => rm(file, { force: true }).then(write))
+  const reads = (file, read) => medianOf(runs, () => evict(file).then(read))
   const ours = (engine) => async (dir) => {
-    const flags = ["--engine", engine, "--runs", 1, "--creates", CREATES, "--only", "create,write"]
+    const flags = ["--engine", engine, "--runs", runs, "--creates", CREATES, "--only", "create,write"]
     const { create, write } = (await tool([dir, ...flags], { prefix })).measurements
-    const { read } = (await tool([dir, "read", "--engine", engine], { prefix })).measurements
-    return { create: create.median, write: write.median, read: read.median }
+    const read = async () => (await tool([dir, "read", "--engine", engine], { prefix })).measurements.read.median
+    return { create: create.median, write: write.median, read: await medianOf(runs, read) }
   }
   const all = {
     bare: async (dir) => {
       const file = join(dir, "file")
       mkdirSync(join(dir, "small"))
       const create = (await json([bare, "create", join(dir, "small"), CREATES])).p50_ms
-      const write = (await json([bare, "write", file, GIB])).mb_s
-      await evict(file)
-      return { create, write, read: (await json([bare, "read", file])).mb_s }
+      const write = await writes(file, async () => (await json([bare, "write", file, GIB])).mb_s)
+      return { create, write, read: await reads(file, async () => (await json([bare, "read", file])).mb_s) }
     },
     native: ours("native"),
     fio: async (dir) => {
-      const args = { prefix, flags: [`--filename=${join(dir, "file").replaceAll(":", "\\:")}`, "--size=1G"] }
-      return { write: await fio("write", args), read: await fio("read", args) }
+      const file = join(dir, "file")
+      const args = { prefix, flags: [`--filename=${file.replaceAll(":", "\\:")}`, "--size=1G"] }
+      return { write: await writes(file, () => fio("write", args)), read: await reads(file, () => fio("read", args)) }
     },
   }
   if (prefix.length > 0) return all
@@ -55,9 +58,9 @@ function contestants(prefix, reference, temporary) {
       NPM_TIMEOUT_S: "0.001",
       npm_config_omit_lockfile_registry_resolved: "false",
     }
-    const written = await json([process.execPath, reference, dir, "--runs", 1, "--creates", CREATES], { env })
-    await evict(join(dir, "archil-bench", "seq.bin"))
-    const { read_1gib_mb_s: read } = await json([process.execPath, reference, dir, "read"], { env })
+    const written = await json([process.execPath, reference, dir, "--runs", runs, "--creates", CREATES], { env })
+    const readOnce = async () => (await json([process.execPath, reference, dir, "read"], { env })).read_1gib_mb_s
+    const read = await reads(join(dir, "archil-bench", "seq.bin"), readOnce)
     return { create: written.create_4k_fsync_ms.p50, write: written.write_1gib_fsync_mb_s.median, read }
   }
   return all
@@ -92,14 +95,14 @@ export async function measure({ reference, rounds }) {
   mkdirSync(cache, { recursive: true })
   await output(["cc", "-O2", "-o", bare, join(root, "bench", "bare.c")])
   const places = [
-    ["tmpfs", "/dev/shm", [], rounds],
-    ["tmpfs, one CPU", "/dev/shm", ["taskset", "-c", "0"], rounds],
-    ["disk", cache, [], Math.ceil(rounds / 3)],
+    ["tmpfs", "/dev/shm", [], rounds, 3],
+    ["tmpfs, one CPU", "/dev/shm", ["taskset", "-c", "0"], rounds, 3],
+    ["disk", cache, [], Math.ceil(rounds / 2), 1],
   ]
   return inFolder(cache, async (temporary) => {
     const rows = []
-    for (const [place, parent, prefix, count] of places) {
-      const entries = Object.entries(contestants(prefix, reference, temporary))
+    for (const [place, parent, prefix, count, runs] of places) {
+      const entries = Object.entries(contestants(prefix, runs, reference, temporary))
       const inFreshFolder = Object.fromEntries(
         entries.map(([name, run]) => [name, () => rested(() => inFolder(parent, run))]),
       )

@@ -2,9 +2,10 @@ import { execFile } from "node:child_process"
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
+import { median } from "simple-statistics"
 import { root } from "../scripts/steps.mjs"
 
-export { median } from "simple-statistics"
+export { median }
 
 export const GIB = 2 ** 30
 export const bin = join(root, "dist", "cli", "bin.js")
@@ -51,6 +52,13 @@ export async function interleave(contestants, rounds) {
     }
   }
   return values
+}
+
+/** One pass is too easily moved by whether the kernel, or a hypervisor, has free pages at hand. */
+export async function medianOf(runs, measure) {
+  const values = []
+  while (values.length < runs) values.push(await measure())
+  return median(values)
 }
 
 export async function seconds(work) {

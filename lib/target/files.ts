@@ -9,6 +9,8 @@ const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_WRONLY } = constant
 export const READ: number = O_RDONLY | O_NONBLOCK
 export const CREATE: number = O_WRONLY | O_CREAT | O_EXCL
 
+const BATCH = 1024
+
 export interface OpenFile {
   /** Fills `buffer` unless the file ends first, and gives the count. */
   read(buffer: Uint8Array, position: number): Promise<number>
@@ -53,6 +55,27 @@ export class Files {
 
   list(path: string): Promise<Dirent[]> {
     return this.calls.track("readdir", path, () => fs.readdir(path, { withFileTypes: true }))
+  }
+
+  /** Lists a folder a part at a time, as a million names at once take a gigabyte. */
+  async inBatches(path: string, use: (entries: Dirent[]) => Promise<void>): Promise<void> {
+    const folder = await this.calls.track("readdir", path, () => fs.opendir(path, { bufferSize: BATCH }))
+    const next = async (): Promise<Dirent[]> => {
+      const entries: Dirent[] = []
+      for (let entry = await folder.read(); entry; entry = await folder.read()) {
+        if (entries.push(entry) === BATCH) break
+      }
+      return entries
+    }
+    try {
+      for (let count = BATCH; count === BATCH; ) {
+        const entries = await this.calls.track("readdir", path, next)
+        count = entries.length
+        await use(entries)
+      }
+    } finally {
+      await this.calls.track("close", path, () => folder.close())
+    }
   }
 
   /** Gives false if the name is taken already. */

@@ -1,3 +1,4 @@
+import type { Dirent } from "node:fs"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { hasCode } from "../result/failure"
@@ -16,11 +17,14 @@ async function unlinkAll(files: Files, paths: string[]): Promise<void> {
 }
 
 async function removeFolder(files: Files, folder: string, attempts = 5): Promise<void> {
-  const entries = (await ifExists(files.list(folder))) ?? []
-  const paths = (folders: boolean): string[] =>
-    entries.filter((entry) => entry.isDirectory() === folders).map((entry) => join(folder, entry.name))
-  await unlinkAll(files, paths(false))
-  for (const path of paths(true)) await removeFolder(files, path)
+  const folders: string[] = []
+  const removeFiles = (entries: Dirent[]): Promise<void> => {
+    const paths: string[] = []
+    for (const entry of entries) (entry.isDirectory() ? folders : paths).push(join(folder, entry.name))
+    return unlinkAll(files, paths)
+  }
+  await ifExists(files.inBatches(folder, removeFiles))
+  for (const path of folders) await removeFolder(files, path)
   try {
     await files.rmdir(folder)
   } catch (error) {
