@@ -16,7 +16,7 @@ describe.skipIf(skip).each(VENDORS)("on the stand-in for $name", (vendor) => {
     const { command, backEnd, ledgers } = await world(vendor)
     const { code, result, stderr } = await command([name, vendor.name, ...flags])
     expect(code, stderr).toBe(0)
-    expect([backEnd.boxes.size, ledgers()]).toEqual([0, []])
+    expect([backEnd.boxes.size, ledgers()]).toEqual([0, ""])
     return result
   }
 
