@@ -29,7 +29,11 @@ function directoryCommand(others: Command[]): Command {
     summary: "Times the storage under a directory. It works in <dir>/archil-bench/.",
     flags: MEASURING_FLAGS,
     help: [MODES, ...commands, EXAMPLES].join("\n\n"),
-    load: () => (require("./directory") as typeof import("./directory")).directory,
+    load: () => {
+      const { startChildEarly } = require("../runner/child-process") as typeof import("../runner/child-process")
+      startChildEarly()
+      return (require("./directory") as typeof import("./directory")).directory
+    },
   }
 }
 

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process"
+import { type ChildProcess, spawn } from "node:child_process"
 import type { Duplex, Readable } from "node:stream"
 import { installation } from "../engine/installation"
 import { CHANNEL_FD, type Event, killGroup, type Order, onLines } from "./protocol"
@@ -20,11 +20,27 @@ export interface ChildHandle {
   release(): void
 }
 
-export function startChild(listener: Listener): ChildHandle {
-  const child = spawn(process.execPath, installation.child(), {
-    stdio: ["ignore", "ignore", "pipe", "pipe"],
-    detached: true,
+let early: ChildProcess | undefined
+
+function spawnChild(): ChildProcess {
+  return spawn(process.execPath, installation.child(), { stdio: ["ignore", "ignore", "pipe", "pipe"], detached: true })
+}
+
+/**
+ * Lets the child boot while the caller is still loading. It does nothing before its first order, and is killed unless
+ * `startChild` takes it over in this same turn of the event loop.
+ */
+export function startChildEarly(): void {
+  early = spawnChild().on("error", () => undefined)
+  setImmediate(() => {
+    early?.kill("SIGKILL")
+    early = undefined
   })
+}
+
+export function startChild(listener: Listener): ChildHandle {
+  const child = early ?? spawnChild()
+  early = undefined
   const channel = child.stdio[CHANNEL_FD] as Duplex
   const output = child.stderr as Readable
   const groups = new Set(child.pid === undefined ? [] : [child.pid])
