@@ -51,6 +51,10 @@ export function systemFailure(code: string, syscall: string, path: string): Fail
   return new Failure({ code, syscall, path, message })
 }
 
+export function interrupted(): Failure {
+  return new Failure({ code: "INTERRUPTED", message: "The run was interrupted." }, "interrupted")
+}
+
 export function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error
   const { code, syscall, path, message } = Object(error) as NodeJS.ErrnoException

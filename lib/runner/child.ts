@@ -1,5 +1,5 @@
 import { Socket } from "node:net"
-import { Failure, toFailure } from "../result/failure"
+import { type Failure, interrupted, toFailure } from "../result/failure"
 import { Calls } from "../target/calls"
 import { Files } from "../target/files"
 import { removeTree } from "../target/tree"
@@ -24,7 +24,7 @@ class Child {
 
   private obey(order: Order): void {
     if (order.type === "cancel") {
-      this.abort(new Failure({ code: "INTERRUPTED", message: "The run was interrupted." }, "interrupted"))
+      this.abort(interrupted())
       return
     }
     const work = order.type === "start" ? this.start(order.request) : this.sweep(order.paths)

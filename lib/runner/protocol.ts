@@ -43,14 +43,19 @@ export type Event =
   | { type: "no-such-directory" }
   | { type: "end"; failure: Ending | null }
 
-export function onLines(stream: Readable, receive: (line: string) => void): void {
+/** Takes text that arrives in pieces, and passes on each whole line. */
+export function byLines(receive: (line: string) => void): (text: string) => void {
   let partial = ""
-  stream.setEncoding("utf8").on("data", (text: string) => {
+  return (text) => {
     const lines = text.split("\n")
     lines[0] = partial + lines[0]
     partial = lines.pop() as string
     for (const line of lines) receive(line)
-  })
+  }
+}
+
+export function onLines(stream: Readable, receive: (line: string) => void): void {
+  stream.setEncoding("utf8").on("data", byLines(receive))
 }
 
 export function killGroup(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto"
 import { resolve } from "node:path"
 import type { DirectoryResult, Mode } from "../result/directory-schema"
-import { Failure, UsageError } from "../result/failure"
+import { Failure, interrupted, UsageError } from "../result/failure"
 import type { Warning } from "../result/measurement-schema"
 import { formatBytes } from "../result/units"
 import { readEnvironment } from "../target/environment"
@@ -35,10 +35,6 @@ const SWEEP_MS = 10_000
 
 /** The child names a stall itself. This much later, it is the child that is stuck. */
 const SILENCE_MS = 4000
-
-function interrupted(): Failure {
-  return new Failure({ code: "INTERRUPTED", message: "The run was interrupted." }, "interrupted")
-}
 
 function death({ signal, code, error }: Departure, request: Request, phase: string): Failure {
   if (error) return new Failure({ code: "NO_CHILD", message: `The measuring process did not start: ${error.message}.` })

@@ -1,5 +1,6 @@
 import { AGENT_ARGUMENT, type AgentLine, LINE_PREFIX } from "../agent/protocol"
 import { Failure } from "../result/failure"
+import { byLines } from "../runner/protocol"
 import { type Exit, lastWords, type ShellOptions, sh } from "./shell"
 
 /** The agent speaks every second, so this much silence means that the sandbox or the way to it is gone. */
@@ -24,23 +25,17 @@ export interface AgentCall {
 
 /** Splits text that arrives in pieces into the agent's lines and all the rest. */
 export function agentLines(onLine: (line: AgentLine) => void, onOther: (text: string) => void): (text: string) => void {
-  let partial = ""
-  return (text) => {
-    const lines = text.split("\n")
-    lines[0] = partial + lines[0]
-    partial = lines.pop() as string
-    for (const line of lines) {
-      const start = line.indexOf(LINE_PREFIX)
-      let parsed: AgentLine | undefined
-      try {
-        if (start >= 0) parsed = JSON.parse(line.slice(start + LINE_PREFIX.length)) as AgentLine
-      } catch {
-        // A line that a dying connection cut short. If it was the answer, the call fails for want of one.
-      }
-      if (parsed) onLine(parsed)
-      else if (line.trim()) onOther(line)
+  return byLines((line) => {
+    const start = line.indexOf(LINE_PREFIX)
+    let parsed: AgentLine | undefined
+    try {
+      if (start >= 0) parsed = JSON.parse(line.slice(start + LINE_PREFIX.length)) as AgentLine
+    } catch {
+      // A line that a dying connection cut short. If it was the answer, the call fails for want of one.
     }
-  }
+    if (parsed) onLine(parsed)
+    else if (line.trim()) onOther(line)
+  })
 }
 
 /** Runs one operation of the agent, and gives its value and whatever else was printed meanwhile. */

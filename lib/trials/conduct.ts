@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
 import { setMaxListeners } from "node:events"
-import { Failure, isFinding, UsageError } from "../result/failure"
+import { Failure, interrupted, isFinding, UsageError } from "../result/failure"
 import type { ErrorDetail, Warning } from "../result/measurement-schema"
 import { METHOD, SCHEMA } from "../result/metrics"
 import { hideKnownSecrets, redact } from "../result/redact"
@@ -64,8 +64,7 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
   const { provider, stores, settings } = setup
   const stop = new AbortController()
   setMaxListeners(0, stop.signal, ...(options.abandon ? [options.abandon] : []))
-  const interrupt = (): void =>
-    stop.abort(new Failure({ code: "INTERRUPTED", message: "The run was interrupted." }, "interrupted"))
+  const interrupt = (): void => stop.abort(interrupted())
   const callBack = (call: () => void): void => {
     try {
       call()

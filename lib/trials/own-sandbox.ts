@@ -9,8 +9,8 @@ import { leftoverError } from "./conduct"
 
 const STEP_LIMIT_S = 300
 
-/** A fleet for a caller's own work. It rejects if anything is left behind. */
-export async function useFleet<T>(provider: Provider, use: (fleet: Fleet) => Promise<T>): Promise<T> {
+/** A sandbox for a caller's own work. It rejects if anything is left behind. */
+export async function useSandbox<T>(provider: Provider, use: (sandbox: Sandbox) => Promise<T>): Promise<T> {
   const runId = randomBytes(8).toString("hex")
   try {
     const custody = new Custody(
@@ -21,7 +21,7 @@ export async function useFleet<T>(provider: Provider, use: (fleet: Fleet) => Pro
     const fleet = new Fleet({ runId, provider, custody, scopes: new Map(), stepLimitS: STEP_LIMIT_S, lifetimeS })
     const work = async (): Promise<T> => {
       await provider.prepare?.()
-      return use(fleet)
+      return use((await fleet.open([])).sandbox)
     }
     const value = await work().finally(() => custody.releaseAll())
     const error = leftoverError(custody.leftovers())
@@ -30,8 +30,4 @@ export async function useFleet<T>(provider: Provider, use: (fleet: Fleet) => Pro
   } finally {
     await provider.close?.()
   }
-}
-
-export function useSandbox<T>(provider: Provider, use: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-  return useFleet(provider, async (fleet) => use((await fleet.open([])).sandbox))
 }
