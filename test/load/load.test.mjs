@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
-import { expect, onTestFinished, test, vi } from "vitest"
+import { expect, onTestFinished, test } from "vitest"
 import { createProvider, load } from "../../dist/sandbox-api.js"
 import { flattening, rowOf } from "../../dist/trials/load/curve.js"
 import { codes, root, scratch } from "../support/cli.mjs"
@@ -25,8 +25,7 @@ function expectCurve({ load: { steps } }, counts) {
 
 function inWorkplace() {
   const place = workplace()
-  for (const [variable, value] of Object.entries(place.env)) vi.stubEnv(variable, value)
-  onTestFinished(() => vi.unstubAllEnvs())
+  place.enter()
   return place
 }
 

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, onTestFinished, test, vi } from "vitest"
+import { expect, test } from "vitest"
 import { createProvider, persistence, sh } from "../../dist/sandbox-api.js"
 import { missing } from "../support/mounts/index.mjs"
 import { bindStore, workplace } from "../support/trial.mjs"
@@ -69,8 +69,7 @@ esac`
 
 /** Local sandboxes that pass for disposable ones, each with an engine and an npm prefix in its own folder. */
 function vendorWith(place, restart) {
-  for (const [variable, value] of Object.entries(place.env)) vi.stubEnv(variable, value)
-  onTestFinished(() => vi.unstubAllEnvs())
+  place.enter()
   writeFileSync(join(place.home, "docker"), ENGINE, { mode: 0o755 })
   const local = createProvider("local", { scratch: place.backing })
   const create = async (spec) => {

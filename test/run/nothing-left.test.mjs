@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process"
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { describe, expect, test, vi } from "vitest"
 import { createProvider, run } from "../../dist/sandbox-api.js"
 import { missing } from "../support/mounts/index.mjs"
 import { bindStore, QUICK, statuses, workplace } from "../support/trial.mjs"
@@ -81,18 +81,7 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
 
   test("after a signal in the middle of a measurement", async () => {
     const place = workplace()
-    const running = place.start([
-      "run",
-      "--store",
-      place.storeFile(bindStore("busy")),
-      "--only",
-      "create",
-      "--commit",
-      "echo in; sleep 600",
-    ])
-    await running.said(/^in$/m)
-    running.child.kill("SIGINT")
-    const { code, result } = await running.finished
+    const { code, result } = await place.signalMidway(["run", "--store", place.storeFile(bindStore("busy"))], "SIGINT")
     expect(code).toBe(130)
     expect(result.warnings).toEqual([])
     place.expectNothingLeft()
@@ -187,18 +176,7 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
     mkdirSync(point)
     const attach = () => execFileSync("mount", ["--bind", place.backing, point])
     attach()
-    const running = place.start([
-      "run",
-      "--store",
-      `dir:${point}`,
-      "--only",
-      "create",
-      "--commit",
-      "echo in; sleep 600",
-    ])
-    await running.said(/^in$/m)
-    running.child.kill("SIGKILL")
-    await running.finished
+    await place.signalMidway(["run", "--store", `dir:${point}`], "SIGKILL")
     execFileSync("umount", ["-l", point])
     expect((await place.run(["teardown"])).result.left_behind).toMatchObject([{ kind: "store" }])
     attach()
@@ -263,8 +241,7 @@ describe("a provider's own failure leaves nothing behind", () => {
     ["a sandbox without Node", "The sandbox has no Node. Put Node 18 or later on its PATH."],
   ])("%s", async (name, message) => {
     const place = workplace()
-    for (const [variable, value] of Object.entries(place.env)) vi.stubEnv(variable, value)
-    onTestFinished(() => vi.unstubAllEnvs())
+    place.enter()
     const real = createProvider("local")
     const result = await run({ ...real, ...failing[name](real) }, { only: ["create"] })
     expect(result.outcome).toBe("failed")

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process"
 import { readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest"
+import { afterAll, beforeAll, describe, expect, test } from "vitest"
 import { createProvider, run } from "../../dist/sandbox-api.js"
 import { codes } from "../support/cli.mjs"
 import { missing, podmanImage, startSshd } from "../support/mounts/index.mjs"
@@ -55,8 +55,7 @@ test.skipIf(missing("ext4"))("a loop image's own pages stay out of the page cach
 
 test.each([3_600_000, -3_600_000])("a watcher whose clock is %i ms off gives the same lag", async (offset) => {
   const place = workplace()
-  for (const [variable, value] of Object.entries(place.env)) vi.stubEnv(variable, value)
-  onTestFinished(() => vi.unstubAllEnvs())
+  place.enter()
   const hook = join(place.home, "clock.cjs")
   writeFileSync(hook, `const now = Date.now; Date.now = () => now() + ${offset}`)
   const real = createProvider("local")
@@ -97,17 +96,7 @@ describe.skipIf(missing("sshd"))("ssh", () => {
 
   test("teardown stops what a killed run left running on the host", async () => {
     const place = workplace()
-    const running = place.start([
-      "run",
-      ...over(place, sshd.host),
-      "--only",
-      "create",
-      "--commit",
-      "echo in; sleep 600",
-    ])
-    await running.said(/^in$/m)
-    running.child.kill("SIGKILL")
-    await running.finished
+    await place.signalMidway(["run", ...over(place, sshd.host)], "SIGKILL")
     expect((await place.run(["teardown"])).result.removed.map(({ kind }) => kind)).toEqual(["sandbox", "store"])
     place.expectNothingLeft()
   })
@@ -148,19 +137,7 @@ describe.skipIf(missing("podman"))("podman", () => {
   test("teardown removes a killed run's container and volume, and no other", async () => {
     const place = workplace(fixture.env)
     podman("volume", "create", "archil-bench-0123456789abcdef-store-1")
-    const running = place.start([
-      "run",
-      "podman",
-      "--image",
-      fixture.image,
-      "--only",
-      "create",
-      "--commit",
-      "echo in; sleep 600",
-    ])
-    await running.said(/^in$/m)
-    running.child.kill("SIGKILL")
-    await running.finished
+    await place.signalMidway(["run", "podman", "--image", fixture.image], "SIGKILL")
     expect((await place.run(["teardown"])).code).toBe(0)
     expect(podman("ps", "-aq") + podman("volume", "ls", "-q")).toBe("archil-bench-0123456789abcdef-store-1\n")
   })

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, onTestFinished } from "vitest"
+import { expect, onTestFinished, vi } from "vitest"
 import { cli, scratch, startCli } from "./cli.mjs"
 
 /** Every row but npm's, which has its own test, at a size that takes no time. */
@@ -35,6 +35,18 @@ export function workplace(extra = {}) {
         .map((name) => join(state, name)),
     run: (args, options) => cli(args, { ...options, env: { ...env, ...options?.env } }),
     start: (args, options) => startCli(args, { ...options, env: { ...env, ...options?.env } }),
+    /** Starts a run, and sends it a signal while its first create is being timed. */
+    async signalMidway(args, signal) {
+      const running = this.start([...args, "--only", "create", "--commit", "echo in; sleep 600"])
+      await running.said(/^in$/m)
+      running.child.kill(signal)
+      return running.finished
+    },
+    /** For a trial that runs in this process. */
+    enter() {
+      for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value)
+      onTestFinished(() => vi.unstubAllEnvs())
+    },
     storeFile(content) {
       const path = join(home, `${content.name}.json`)
       writeFileSync(path, JSON.stringify(content))
