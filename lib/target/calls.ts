@@ -11,6 +11,7 @@ export interface Call {
 }
 
 const GRACE_MS = 2000
+const LISTED_CALLS = 3
 
 /** The system calls under way on the target, so that one that never returns can be named. */
 export class Calls {
@@ -53,13 +54,18 @@ export class Calls {
   stall(): Failure | null {
     const now = performance.now()
     const limit = now > this.hurryFrom ? Math.min(GRACE_MS, this.stallMs) : this.stallMs
-    const stuck = [this.engineCall, ...this.open].find((call) => call !== null && now - call.since > limit)
+    const calls = [...(this.engineCall ? [this.engineCall] : []), ...this.open]
+    const stuck = calls.find((call) => now - call.since > limit)
     if (!stuck) return null
     const { syscall, path, since, purpose } = stuck
+    // One hung call holds its folder's lock, so the call that began first may only be waiting for a later one.
+    const others = calls.filter((call) => call !== stuck && now - call.since > limit / 2)
+    const listed = others.slice(0, LISTED_CALLS).map((call) => `${call.syscall} ${call.path}`)
     const setting = limit < this.stallMs ? this.hurriedBy : "--stall-timeout"
     const message = [
       `${syscall} ${path} has not returned for ${formatNumber((now - since) / 1000)} s.`,
       ...(purpose ? [purpose] : []),
+      ...(listed.length > 0 ? [`Also waiting, and any of them may be the cause: ${listed.join(", ")}.`] : []),
       `The mount is hung: check its client, or raise ${setting} if it is only slow.`,
     ].join(" ")
     return new Failure({ code: "STALLED", syscall, path, message }, "stalled")

@@ -35,7 +35,9 @@ describe.skipIf(missing("faultfs"))("a mount that is hung", () => {
   ])("in %s (%s of %s, %s) names the call and what is left", async (syscall, op, match, engine, expected) => {
     const store = await faultyStore({ rules: [{ op, match, hang: true }] })
     const run = await cli([store.dir, ...small(), ...STALL, "--engine", engine])
-    expectStall(run, { syscall, path: expect.stringContaining(match) })
+    // Files are deleted several at a time, so the hung call may be any of those that the message names.
+    expectStall(run, { syscall, path: expect.stringContaining(syscall === "unlink" ? "/scratch-create-" : match) })
+    expect(run.result.error.message).toContain(match)
     expect(statuses(run.result)).toEqual(expected)
     expect(codes(run.result)).toContain("leftovers")
     const rest = left(store.backing).filter((name) => expected.write !== "ok" || !SEQUENTIAL_FILES.includes(name))
