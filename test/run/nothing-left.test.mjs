@@ -69,9 +69,10 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
     ["SIGTERM", 143, 10],
   ])("after %s", async (signal, exitCode, nth) => {
     const place = workplace()
-    const { child, finished, letGo } = await heldAt(place, nth)
+    const { child, finished, letGo, said } = await heldAt(place, nth)
     child.kill(signal)
-    setTimeout(letGo, 300)
+    await said(/removing what was created/)
+    letGo()
     const { code, result } = await finished
     expect(code).toBe(exitCode)
     expect(result).toMatchObject({ outcome: "interrupted", left_behind: [] })
