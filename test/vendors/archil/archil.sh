@@ -9,7 +9,7 @@ if env | grep -q '^ARCHIL_API_KEY='; then fail "the API key has reached the sand
 
 case $1 in
 --version) echo "archil 0.0.0" ;;
-daemon) while sleep 1; do :; done ;;
+daemon) sleep 86400 || exit ;;
 mount)
   disk=/.archil/$2 point=$3 branch=main mode=plain region=
   shift 3
@@ -33,7 +33,8 @@ mount)
   echo "$! $disk $owner" >"$(record "$point")"
   ;;
 unmount)
-  read -r daemon disk owner <"$(record "$2")" && kill "$daemon" && umount "$2" && rm -f "$owner" "$(record "$2")"
+  # Lazily, as a watcher that outlived its run may be in the middle of a look.
+  read -r daemon disk owner <"$(record "$2")" && kill "$daemon" && umount -l "$2" && rm -f "$owner" "$(record "$2")"
   ;;
 checkpoints)
   read -r daemon disk owner <"$(record "$3")" && [ "$2" = create ] && cp -a "$3" "$disk/checkpoint-$4"

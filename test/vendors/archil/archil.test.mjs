@@ -5,7 +5,7 @@ import { createProvider, createStore, run, Sandbox } from "../../../dist/sandbox
 import { measureDistance } from "../../../dist/stores/archil/distance.js"
 import { codes, scratch } from "../../support/cli.mjs"
 import { skip } from "../support/back-end.mjs"
-import { expectRefusal, exposed, project, ROWS, SMALL, statuses, user } from "../support/runs.mjs"
+import { expectRefusal, exposed, PATIENT, project, ROWS, SMALL, statuses, user } from "../support/runs.mjs"
 import { newName, specOf, stage } from "../support/stage.mjs"
 import { startVercel } from "../vercel/stand-in.mjs"
 import { KEY, OTHER_KEY, startArchil } from "./stand-in.mjs"
@@ -87,14 +87,14 @@ test.for([
 })
 
 describe.skipIf(skip)(`the archil store in sandboxes${skip ? ` (skipped: ${skip})` : ""}`, () => {
-  const start = async () => {
-    const opened = await stage(startArchil, startVercel)
+  const start = async (vercel) => {
+    const opened = await stage(startArchil, (backEnd) => startVercel(backEnd, vercel))
     return { ...opened, archil: opened.standIns[0] }
   }
 
   test("a whole run beside a Drive", async () => {
-    const { backEnd, env, archil } = await start()
-    const { code, result, stdout, stderr } = await user(env).run([...RUN, "--store=volume", ROWS, ...SMALL])
+    const { backEnd, env, archil } = await start({ liveSnapshots: true })
+    const { code, result, stdout, stderr } = await user(env).run([...RUN, "--store=volume", ROWS, ...SMALL, PATIENT])
     expect(code, stderr).toBe(0)
     const [store, volume] = result.stores
     expect(statuses(store)).toEqual({
@@ -158,14 +158,14 @@ describe.skipIf(skip)(`the archil store in sandboxes${skip ? ` (skipped: ${skip}
     vi.stubEnv("XDG_STATE_HOME", scratch())
     const options = { stores: ["archil"], only: ["create"], creates: 2 }
     writeFileSync(
-      join(archil.folder, "installer"),
+      join(archil.folder, "install"),
       "sed 's/^  grep -qxF/  false/' /.archil/archil > /usr/local/bin/archil; chmod +x /usr/local/bin/archil",
     )
     const [refused] = (await run("vercel", options)).stores
     expect(refused.measurements.create.error.message).toMatch(/Could not mount.* \*\*\* does not open this disk/)
     expect(codes(refused)).toContain("distance-unknown")
     expect(refused.distance_ms).toBeUndefined()
-    writeFileSync(join(archil.folder, "installer"), "true")
+    writeFileSync(join(archil.folder, "install"), "true")
     const [absent] = (await run("vercel", options)).stores
     expect(absent.measurements.create.error.message).toMatch(/Could not install the archil client/)
     expect([...archil.names(), ...backEnd.leftovers()]).toEqual([])

@@ -13,23 +13,20 @@ export const MOUNT_TOKEN = "adt_canary-mount"
 /** The installer also puts up the server that the sandbox times its connections to, on the box's own loopback. */
 const INSTALLER = `[ -e /run/libfuse2 ] || ldconfig -p | grep -q libfuse.so.2 || exit 1
 cp /.archil/archil /usr/local/bin/archil
-node -e 'require("net").createServer((socket) => socket.on("error", () => {})).listen(8100, "127.0.0.1", () => console.log("up"))' >/run/server 2>&1 &
+/.node/bin/node -e 'require("net").createServer((socket) => socket.on("error", () => {})).listen(8100, "127.0.0.1", () => console.log("up"))' >/run/server 2>&1 &
 until [ -s /run/server ]; do sleep 0.05; done`
 
 const PROGRAMS = {
   "/usr/local/bin/apt-get": '#!/bin/sh\ncase "$*" in *libfuse2) touch /run/libfuse2 ;; esac\n',
-  "/usr/local/bin/curl": `#!/bin/sh
-echo "curl $*" >> /.archil/calls
-while [ "$1" != -o ]; do shift; done
-[ "$3" = https://archil.com/install ] && cp /.archil/installer "$2"`,
+  "/usr/local/bin/curl": readFileSync(new URL("../support/curl.sh", import.meta.url)),
 }
 
 export async function startArchil(backEnd, { tokenAtCreation = true } = {}) {
   const folder = backEnd.snapshot()
   writeFileSync(join(folder, "archil"), readFileSync(new URL("archil.sh", import.meta.url)), { mode: 0o755 })
-  writeFileSync(join(folder, "installer"), INSTALLER)
+  writeFileSync(join(folder, "install"), INSTALLER)
   writeFileSync(join(folder, "calls"), "")
-  backEnd.mounts.push({ source: folder, path: "/.archil" })
+  backEnd.mounts.push({ source: folder, path: "/.archil" }, { source: folder, path: "/.web/archil.com" })
   Object.assign(backEnd.files, PROGRAMS)
   const disks = new Map()
   let ids = 0

@@ -8,6 +8,8 @@ import { scratch, startCli } from "../../support/cli.mjs"
 export const project = fileURLToPath(new URL("..", import.meta.url))
 
 export const SMALL = "--size=1MiB --runs=1 --creates=5 --rounds=1 --spread=0.2 --settle=0 --timeout=1".split(" ")
+/** After SMALL, wherever a marker must be seen: a busy machine can take more than its second. */
+export const PATIENT = "--timeout=60"
 export const ROWS = "--only=create,write,read,visibility,provision,fork"
 
 export function user(env, options = {}) {

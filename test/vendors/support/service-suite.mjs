@@ -4,7 +4,7 @@ import { createProvider } from "../../../dist/providers/table.js"
 import { codes, scratch } from "../../support/cli.mjs"
 import { providerContract } from "../../support/provider-contract.mjs"
 import { skip } from "./back-end.mjs"
-import { expectRefusal, ROWS, SMALL, user } from "./runs.mjs"
+import { expectRefusal, PATIENT, ROWS, SMALL, user } from "./runs.mjs"
 import { newName, openStage, specOf } from "./stage.mjs"
 
 async function launch({ name, standIn }, options) {
@@ -50,7 +50,7 @@ export async function world(vendor, options) {
 
 /** Every row but npm ci, which must end well and leave nothing. Gives the first store's column. */
 export async function wholeRun({ run, backEnd, ledgers }, args = [], settings = undefined) {
-  const ended = await run([ROWS, "--timeout=60", ...args], settings)
+  const ended = await run([ROWS, PATIENT, ...args], settings)
   expect(ended.code, ended.stderr).toBe(0)
   expect([...ended.result.left_behind, ...backEnd.leftovers(), ledgers()].join("")).toBe("")
   const [store] = ended.result.stores

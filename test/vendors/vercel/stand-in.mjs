@@ -4,6 +4,7 @@
 // mounts in its own region alone. A snapshot mount is fixed at the start. A stopped session answers 410, and resuming
 // gives a new VM, with the old disk only if the sandbox is persistent. File calls act as an ordinary user.
 // Faults of its own: `{ cutStream: true }` drops a command's stream after its first output, and `cutLogs` its re-reading.
+// `{ ending }` is the status in which a stop leaves the sandbox. With `liveSnapshots`, a watcher sees the Drive itself.
 import { EventEmitter, once } from "node:events"
 import { Refusal, serve } from "../support/http.mjs"
 
@@ -11,7 +12,10 @@ export const TOKEN = "canary-vercel-4f1d9c27"
 const NDJSON = { "content-type": "application/x-ndjson" }
 const times = () => ({ createdAt: Date.now(), updatedAt: Date.now() })
 
-export async function startVercel(backEnd, { longestMs = 24 * 3600_000, tokens = [TOKEN] } = {}) {
+export async function startVercel(
+  backEnd,
+  { longestMs = 24 * 3600_000, tokens = [TOKEN], liveSnapshots = false } = {},
+) {
   const sandboxes = new Map()
   const sessions = new Map()
   const commands = new Map()
@@ -35,7 +39,7 @@ export async function startVercel(backEnd, { longestMs = 24 * 3600_000, tokens =
   })
   const describe = (sandbox) => {
     const { name, persistent, region, timeout, resources, session, currentSnapshotId } = sandbox
-    const status = session.stopping ? "stopping" : session.box.running ? "running" : "stopped"
+    const status = session.stopping ? "stopping" : session.box.running ? "running" : (session.ending ?? "stopped")
     const size = { vcpus: resources.vcpus, memory: 2048 * resources.vcpus }
     return {
       sandbox: { name, persistent, currentSessionId: session.id, currentSnapshotId, status, ...times() },
@@ -48,7 +52,8 @@ export async function startVercel(backEnd, { longestMs = 24 * 3600_000, tokens =
     const mounts = Object.entries(sandbox.mounts ?? {}).map(([path, { drive: name, mode }]) => {
       const { meta, path: source } = drive(name)
       if (meta.region !== sandbox.region) throw new Refusal(400, "the drive is in another region")
-      if (mode === "snapshot") return { path, source: backEnd.snapshot(source), readOnly: true }
+      if (mode === "snapshot")
+        return { path, source: liveSnapshots ? source : backEnd.snapshot(source), readOnly: true }
       if (meta.holder) throw new Refusal(409, `the drive is attached to ${meta.holder}`)
       meta.holder = sandbox.name
       return { path, source }
@@ -165,11 +170,11 @@ export async function startVercel(backEnd, { longestMs = 24 * 3600_000, tokens =
       }
       return describe(sandbox)
     },
-    [`POST ${SESSION}/stop`]: async (_, id) => {
+    [`POST ${SESSION}/stop`]: async ({ fault }, id) => {
       const session = live(id)
       const { sandbox, box } = session
       await box.stop()
-      session.stopping = true
+      Object.assign(session, { stopping: true, ending: fault?.ending })
       if (sandbox.persistent)
         sandbox.currentSnapshotId = backEnd.saveTemplate(box, `snap_${++ids}`, { of: sandbox.name }).name
       letGo(sandbox.name)
