@@ -3,14 +3,15 @@ import { ownName } from "../../sandbox/names"
 import type { Store } from "../../sandbox/store"
 import { countRetries } from "../../sandbox/vendor-calls"
 import { waitFor } from "../../sandbox/wait-for"
-import { type Api, calls } from "./api"
+import { calls } from "./api"
+import type { Sandboxes } from "./sandboxes"
 import type { Drive } from "./sdk"
 
-export function driveStore(open: () => Promise<Api>, region: string): Store {
+export function driveStore(open: () => Promise<Sandboxes>, region: string): Store {
   /** Kept so that a timed fork is one request. */
   const made = new Map<string, Drive>()
   const find = async (name: string): Promise<Drive | null> => {
-    const { sdk, access } = await open()
+    const { sdk, access } = (await open()).api
     return calls.find("find the Drive", () => sdk.Drive.get({ ...access, name }))
   }
 
@@ -28,7 +29,7 @@ export function driveStore(open: () => Promise<Api>, region: string): Store {
     recipe: { spec: "volume" },
     sharing: "watchable",
     create: async (name) => {
-      const { sdk, access } = await open()
+      const { sdk, access } = (await open()).api
       const create = (): Promise<Drive> => sdk.Drive.getOrCreate({ ...access, name, region })
       const { value, retries } = await countRetries(() => calls.call("create a Drive", create))
       made.set(name, value)
@@ -40,6 +41,8 @@ export function driveStore(open: () => Promise<Api>, region: string): Store {
       made.delete(name)
     },
     attach: async ({ id, role, path }) => {
+      const sandboxes = await open()
+      sandboxes.requireWrittenOut(id)
       if (role !== "watcher") await released(id)
       return { kind: "volume", source: id, path, readOnly: role === "watcher" }
     },

@@ -59,7 +59,7 @@ export function vercelProvider({ region = "pdx1", cpus = 2, image }: ProviderOpt
     disposable: true,
     oneMachine: false,
     billed: true,
-    volume: driveStore(async () => (await open()).api, region),
+    volume: driveStore(open, region),
     cut: {
       what: "deleting the running Vercel sandbox, with no stop first",
       cannotShow:

@@ -1,3 +1,5 @@
+import { Failure } from "../../result/failure"
+import { safeFailure } from "../../sandbox/bounded"
 import { ownName } from "../../sandbox/names"
 import { noteRetry } from "../../sandbox/vendor-calls"
 import { waitFor } from "../../sandbox/wait-for"
@@ -13,6 +15,10 @@ const STOPS_ALREADY = [410, 422]
 /** The life of Vercel's sandboxes, by name. Only `resume` starts a stopped one. */
 export class Sandboxes {
   private longestMs = 24 * 3600_000
+  /** By Drive: the last sandbox that could write it. */
+  private readonly writers = new Map<string, string>()
+  /** By sandbox: why it went without an orderly stop. */
+  private readonly failedStops = new Map<string, string>()
 
   constructor(readonly api: Api) {}
 
@@ -27,6 +33,9 @@ export class Sandboxes {
   create(settings: SandboxSettings): Promise<VercelSandbox> {
     const { sdk, access } = this.api
     const timeout = Math.min(settings.timeout, this.longestMs)
+    for (const { drive, mode } of Object.values(settings.mounts)) {
+      if (mode === "read-write") this.writers.set(drive, settings.name)
+    }
     const recover = async (error: Error): Promise<VercelSandbox> => {
       // No call tells the plan, and Hobby refuses a longer limit. A run that outlasts this one fails and says why.
       if (responseOf(error)?.status === 400 && /timeout/i.test(error.message) && timeout > HOBBY_LIMIT_MS) {
@@ -61,19 +70,35 @@ export class Sandboxes {
     const sandbox = await this.find(ownName(name))
     if (!sandbox) return
     // One that will not stop must go all the same, as it costs money.
-    if (stopFirst) await this.stop(name, sandbox).catch(() => undefined)
+    if (stopFirst)
+      await this.stop(name, sandbox).catch((error) => this.failedStops.set(name, safeFailure(error).message))
     await calls.find("delete the sandbox", () => sandbox.delete({ deleteOrphanSnapshots: true }))
+  }
+
+  /** Deleting a sandbox that has not stopped is a cut, and what a cut loses must not pass for a fault of the Drive. */
+  requireWrittenOut(drive: string): void {
+    const why = this.failedStops.get(this.writers.get(drive) ?? "")
+    if (why === undefined) return
+    const message = `The last sandbox that had the Drive went without an orderly stop, so the Drive may lack its last writes and is not measured further. Run again. ${why}`
+    throw new Failure({ code: "UNCLEAN_STOP", message })
   }
 
   /** Returns once it has stopped, so that nothing cuts the writing out of its Drives short. */
   private async stop(name: string, sandbox: VercelSandbox): Promise<void> {
-    if (ENDED.includes(sandbox.status)) return
     const unlessStopping = (error: unknown): void => {
       if (!STOPS_ALREADY.includes(responseOf(error)?.status ?? 0)) throw error
     }
-    await calls.call("stop the sandbox", () => sandbox.stop().catch(unlessStopping))
-    const hasEnded = async (): Promise<boolean> => ENDED.includes((await this.find(name))?.status ?? "stopped")
-    await waitFor(hasEnded, { seconds: 90, everyMs: 250, otherwise: `${name} has still not stopped.` })
+    let { status } = sandbox
+    const hasEnded = async (): Promise<boolean> => {
+      status = (await this.find(name))?.status ?? "stopped"
+      return ENDED.includes(status)
+    }
+    if (!ENDED.includes(status)) {
+      await calls.call("stop the sandbox", () => sandbox.stop().catch(unlessStopping))
+      await waitFor(hasEnded, { seconds: 90, everyMs: 250, otherwise: `${name} has still not stopped.` })
+    }
+    if (status !== "stopped")
+      throw new Failure({ code: "SANDBOX_LOST", message: `Vercel reports ${name} as ${status}.` })
   }
 
   private get(name: string, resume: boolean): Promise<VercelSandbox> {

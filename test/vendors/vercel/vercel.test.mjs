@@ -184,6 +184,20 @@ describe.skipIf(skip)(`vercel against its stand-in${skip ? ` (skipped: ${skip})`
     expect(backEnd.leftovers()).toEqual([])
   })
 
+  test.for([
+    ["is refused", { status: 400 }, /Could not stop the sandbox/],
+    ["ends in a failure", { ending: "failed" }, /as failed/],
+  ])("a sandbox whose stop %s is deleted, and its Drive is not read afterwards", async ([, fault, why]) => {
+    const { backEnd, env } = await stage(startVercel)
+    backEnd.inject(/\/stop$/, fault)
+    const { code, result } = await user(env).run(["run", "vercel", ...SMALL, "--only=write,read"])
+    expect(result.stores[0].measurements).toMatchObject({
+      write: { status: "ok" },
+      read: { status: "failed", error: { code: "UNCLEAN_STOP", message: expect.stringMatching(why) } },
+    })
+    expect([code, backEnd.leftovers()]).toEqual([1, []])
+  })
+
   test("a Drive that cannot be deleted is reported, and teardown deletes it from its own project alone", async () => {
     const { backEnd, env } = await stage(startVercel)
     const lift = backEnd.inject(/^DELETE/, { status: 403, times: Infinity })
