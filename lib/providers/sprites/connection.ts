@@ -1,8 +1,10 @@
+import { hasCode } from "../../result/failure"
 import { within } from "../../sandbox/bounded"
 import { installNode } from "../../sandbox/install-node"
 import type { Connection } from "../../sandbox/provider"
 import { type Exit, type ShellOptions, succeed } from "../../sandbox/shell"
 import { readThrough, transcribe } from "../../sandbox/transcript"
+import { waitFor } from "../../sandbox/wait-for"
 import { runCommand } from "./command"
 import { calls, type Sprite } from "./sdk"
 import type { Vigil } from "./vigil"
@@ -14,6 +16,18 @@ const RESTART_LIMIT_S = 120
 
 export async function firstAnswer(sprite: Sprite): Promise<void> {
   succeed("start the Sprite", await transcribe({}, (hear) => runCommand(sprite, ["true"], hear)))
+}
+
+/** A machine that is starting turns commands away for longer than a call's few repeats last. */
+async function answerAfterRestart(sprite: Sprite): Promise<void> {
+  const notYet = (error: unknown): false | Promise<never> =>
+    !hasCode(error, "VENDOR_ERROR", "SANDBOX_LOST") && Promise.reject(error)
+  const otherwise = "the restarted Sprite still runs no command."
+  await waitFor(() => firstAnswer(sprite).then(() => true, notYet), {
+    seconds: RESTART_LIMIT_S,
+    everyMs: 100,
+    otherwise,
+  })
 }
 
 export function spriteConnection(sprite: Sprite, vigil: Vigil): Connection {
@@ -39,7 +53,7 @@ export function spriteConnection(sprite: Sprite, vigil: Vigil): Connection {
       await calls.call("restart the Sprite", () => sprite.restart(), { once: true })
       // The call only asks for a restart. That a running command has died shows that it happened.
       await within(RESTART_LIMIT_S, "see the Sprite restart", () => ended)
-      await firstAnswer(sprite)
+      await answerAfterRestart(sprite)
       return connection
     },
   }

@@ -39,6 +39,14 @@ serviceSuite(sprites, () => {
     expect(count(/^WS /)).toBe(2)
   })
 
+  test("a restart waits for a machine that turns more commands away than one call repeats", async () => {
+    const { create, backEnd } = await world(sprites)
+    const connection = await create()
+    await connection.exec("true")
+    backEnd.inject(/^WS /, { status: 503, times: 4 })
+    expect((await (await connection.restart()).exec("echo back")).stdout).toBe("back\n")
+  })
+
   test("the cold read drops the Sprite's caches", async () => {
     const { create, provider, onlyBox } = await world(sprites)
     const connection = await create()
