@@ -98,7 +98,8 @@ export function modalProvider(options: ProviderOptions): Provider {
       return sandbox && modalConnection(sandbox)
     },
     delete: async (name) => {
-      const sandbox = await find(ownName(name))
+      // By name, one that is just ending is not found, and its last commit of a Volume would not be waited for.
+      const sandbox = sandboxes.get(ownName(name)) ?? (await find(name))
       if (sandbox) await calls.find("terminate the sandbox", () => sandbox.terminate({ wait: true }))
       sandboxes.get(name)?.detach()
       sandboxes.delete(name)

@@ -21,12 +21,36 @@ const modal = {
 }
 
 serviceSuite(modal, () => {
-  test("a whole run: a committed marker is seen only after a reload, and the SDK's log stays off stdout", async () => {
+  test("a whole run: a committed marker is not seen without a reload, and the SDK's log stays off stdout", async () => {
     const here = await world(modal)
-    here.backEnd.inject(/^TaskReloadVolumes$/, { status: 412, message: "there are open files" })
-    const { measurements, extras } = await wholeRun(here, ["--timeout", "6"], { env: { MODAL_LOGLEVEL: "debug" } })
+    const { measurements, extras } = await wholeRun(here, ["--timeout", "1"], { env: { MODAL_LOGLEVEL: "debug" } })
     expect(measurements.visibility).toMatchObject({ status: "timed-out", error: { code: "NOT_SEEN" } })
-    expect(extras.visibility_after_reload).toMatchObject({ status: "ok", how: expect.stringContaining("reloaded") })
+    // On a busy machine the reload can miss so short a limit, so the next test shows that it works.
+    expect(extras.visibility_after_reload.how).toContain("reloaded")
+    expect(here.count(/^TaskReloadVolumes$/)).toBeGreaterThan(0)
+  })
+
+  test("a reload brings in another sandbox's commit, though an open file makes Modal refuse it once", async () => {
+    const { provider, create, backEnd } = await world(modal)
+    const use = { id: newName("store"), path: "/mnt/v" }
+    await provider.volume.create(use.id)
+    const attachments = [await provider.volume.attach(use)]
+    const name = newName("box")
+    const [writer, watcher] = await Promise.all([create({ attachments }), create({ name, attachments })])
+    await writer.exec(`echo new > /mnt/v/marker && ${provider.volume.commit(use)}`)
+    expect((await watcher.exec("ls /mnt/v")).stdout).toBe("")
+    backEnd.inject(/^TaskReloadVolumes$/, { status: 412, message: "there are open files" })
+    await provider.volume.refresh.run({ name }, use)
+    expect((await watcher.exec("ls /mnt/v")).stdout).toBe("marker\n")
+  })
+
+  test("a sandbox that Modal no longer finds by its name is still terminated and waited for", async () => {
+    const { provider, create, backEnd, count } = await world(modal)
+    const name = newName("box")
+    await create({ name })
+    backEnd.inject(/^SandboxGetFromName/, { status: 404, times: Infinity })
+    await provider.delete(name)
+    expect([backEnd.leftovers(), count(/^SandboxWaitV2$/)]).toEqual([[], 1])
   })
 
   test("it asks for the recipe's sandbox and Volume, and builds the image before the first create", async () => {

@@ -32,6 +32,7 @@ function merge(from, to) {
 
 function controlPlane(backEnd, sandboxes, access) {
   const images = new Map()
+  let created = 0
   const withId = (request) => found(sandboxes.get(request.text(1)), "Sandbox")
   const fromName = (request) => {
     const box = backEnd.boxes.get(request.text(1))
@@ -69,7 +70,7 @@ function controlPlane(backEnd, sandboxes, access) {
         const committed = found(backEnd.volumes.get(mount.text(1).slice(3)), "Volume").path
         return { path: mount.text(2), committed, own: backEnd.snapshot(committed) }
       })
-      const id = `sb-${String(sandboxes.size).padStart(26, "0")}`
+      const id = `sb-${String(++created).padStart(26, "0")}`
       const resources = definition.message(5)
       const asked = {
         runtime: definition.text(28),
