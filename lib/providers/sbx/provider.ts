@@ -1,11 +1,10 @@
-import { homedir, hostname } from "node:os"
 import { UsageError } from "../../result/failure"
 import { ownName } from "../../sandbox/names"
 import { localShell, requireProgram } from "../../sandbox/program"
 import type { Connection, Provider, ProviderOptions, SandboxSpec } from "../../sandbox/provider"
-import { accountOf, requireEnv } from "../../sandbox/sdk"
 import { waitFor } from "../../sandbox/wait-for"
-import { rowsOf, Sbx } from "./command"
+import { scopeOf } from "./account"
+import { Sbx } from "./command"
 import { holdSession, type Session } from "./session"
 import { cloudVolume } from "./volume"
 
@@ -27,13 +26,6 @@ function cloudArguments({ attachments, lifetimeS, template }: SandboxSpec, limit
     ...attachments.flatMap(({ source, path }) => ["--volume", `${source}:${path}`]),
     ...(template ? ["--template", template] : [...limits, ...(image ? ["--image-ref", image] : ["shell"])]),
   ]
-}
-
-/** sbx does not say who is signed in, and teardown must not take another account's empty list for a clean one. */
-function scopeOf(cloud: boolean): string {
-  if (!cloud) return `the sbx daemon of the user and machine ${accountOf(hostname(), homedir())}`
-  const remedy = "Export the name that sbx is signed in with, so that teardown can tell accounts apart."
-  return `the Docker cloud account ${requireEnv("DOCKER_USERNAME", remedy)}`
 }
 
 /** Docker Sandboxes: microVMs on this machine, or with `cloud` at Docker. */
@@ -114,9 +106,7 @@ export function sbxProvider(options: ProviderOptions): Provider {
         },
     check: async () => {
       await requireProgram(["sbx", "version"], "Install Docker Sandboxes: https://docs.docker.com/ai/sandboxes/")
-      const scope = scopeOf(cloud)
-      rowsOf(await requireProgram(sbx.argv("ls", "--json"), "Run: sbx login"), "sandboxes")
-      return scope
+      return scopeOf(sbx)
     },
     version: async () => (await new Sbx(false).run("ask sbx for its version", "version")).trim(),
     create: async (spec) => {

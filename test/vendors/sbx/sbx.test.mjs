@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs"
-import { describe, expect, onTestFinished, test } from "vitest"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { createProvider } from "../../../dist/sandbox-api.js"
 import { codes, scratch } from "../../support/cli.mjs"
 import { providerContract } from "../../support/provider-contract.mjs"
 import { skip } from "../support/back-end.mjs"
-import { expectRefusal, exposed, ROWS, SMALL, statuses, user } from "../support/runs.mjs"
+import { expectRefusal, exposed, PATIENT, ROWS, SMALL, statuses, user } from "../support/runs.mjs"
 import { newName, openStage, specOf, stage } from "../support/stage.mjs"
 import { startSbx } from "./stand-in.mjs"
 
@@ -44,6 +44,7 @@ describe.skipIf(skip)(`sbx against its stand-in${skip ? ` (skipped: ${skip})` : 
       `--store=dir:${folder}`,
       ROWS,
       ...SMALL,
+      PATIENT,
     ])
     expect(code, stderr).toBe(0)
     const [disk, workspace] = result.stores.map(statuses)
@@ -79,14 +80,24 @@ describe.skipIf(skip)(`sbx against its stand-in${skip ? ` (skipped: ${skip})` : 
   test("not signed in, with no account named, or with a listing of an unknown shape, it exits 2", async () => {
     const { backEnd, env } = await stage(startSbx)
     const me = user(env)
+    backEnd.inject(/ ls /, { message: "401 Unauthorized" })
+    expectRefusal(await me.run(["run", "sbx", "--cloud"]), /401 Unauthorized.*sbx login/)
+    expect(lines(backEnd, /login/)).toEqual([])
+    backEnd.inject(/ login$/, { answer: "Signed in.\n" })
     expectRefusal(
       await me.run(["run", "sbx", "--cloud"], { env: { DOCKER_USERNAME: "" } }),
       /DOCKER_USERNAME is not set/,
     )
-    backEnd.inject(/ ls /, { message: "401 Unauthorized" })
-    expectRefusal(await me.run(["run", "sbx"]), /401 Unauthorized.*sbx login/)
     backEnd.inject(/ ls /, { answer: '{"items": []}' })
     expectRefusal(await me.run(["run", "sbx"]), /in a form that archil-bench does not know/)
+  })
+
+  test("the cloud account is the one that sbx names, and a name that rests on the variable says so", async () => {
+    const { backEnd } = await stage(startSbx)
+    vi.stubEnv("DOCKER_USERNAME", "claimed")
+    expect(await sbx({ cloud: true }).check()).toBe("the Docker cloud account someone")
+    backEnd.inject(/ login$/, { answer: "Signed in.\n" })
+    expect(await sbx({ cloud: true }).check()).toContain("DOCKER_USERNAME calls claimed")
   })
 
   test("one session keeps the sandbox up, and once it is lost no command starts the sandbox again", async () => {
@@ -151,7 +162,8 @@ describe.skipIf(skip)(`sbx against its stand-in${skip ? ` (skipped: ${skip})` : 
     const { backEnd, env } = await stage(startSbx)
     const me = user(env)
     await me.kill(["run", "sbx", "--cloud"])
-    const elsewhere = await me.run(["teardown"], { env: { DOCKER_USERNAME: "another" } })
+    backEnd.inject(/ login$/, { answer: "You are signed in [username: another]\n" })
+    const elsewhere = await me.run(["teardown"], { env: { DOCKER_USERNAME: "someone" } })
     expect(new Set(elsewhere.result.left_behind.map(({ error }) => error.code))).toEqual(new Set(["OTHER_ACCOUNT"]))
     expect(backEnd.leftovers()).toHaveLength(3)
     expect((await me.run(["teardown"])).code).toBe(0)

@@ -70,6 +70,7 @@ export async function startSbx(backEnd, { old = false } = {}) {
 
   const verbs = {
     version: () => `sbx version: ${old ? "v0.46.0" : "v0.49.2"}\n`,
+    login: () => "You are signed in [username: \x1b[1msomeone\x1b[0m]\n",
     ls: ({ cloud }, args) => {
       insist(args[0] === "--json", "the stand-in lists in JSON alone")
       const boxes = [...backEnd.boxes.values()].filter(({ meta }) => meta.cloud === cloud)
@@ -168,7 +169,7 @@ export async function startSbx(backEnd, { old = false } = {}) {
     for (const socket of sockets) socket.destroy()
   }
   return {
-    env: { PATH: `${bin}${delimiter}${process.env.PATH}`, DOCKER_USERNAME: "someone" },
+    env: { PATH: `${bin}${delimiter}${process.env.PATH}` },
     dropConnections,
     close: async () => {
       const closed = once(server.close(), "close")
