@@ -4,6 +4,7 @@ import type { Role, Store } from "../../sandbox/store"
 import { countRetries } from "../../sandbox/vendor-calls"
 import { installClient, requireClient } from "./client"
 import { Control } from "./control"
+import { killClient, unmountClient } from "./daemon"
 import { measureDistance } from "./distance"
 
 /** A plain mount owns the whole disk, and a client that was cut still owns it until another forces it out. */
@@ -13,19 +14,6 @@ const FLAGS: Record<Role, string[]> = {
   watcher: ["--shared"],
   peer: ["--shared"],
   recovery: ["--force"],
-}
-
-/**
- * Only the client of this very mount point is killed. The dead mount stays: without it, a writer would go on in the
- * folder beneath, and be acknowledged there.
- */
-function killScript(path: string): string {
-  return sh`killed=
-for process in /proc/[0-9]*; do
-  case $(cat "$process/comm" 2>/dev/null) in archil*) ;; *) continue ;; esac
-  if tr '\\0' '\\n' < "$process/cmdline" | grep -qxF -- ${path}; then kill -KILL "\${process#/proc/}" && killed=yes; fi
-done
-[ "$killed" ] || { echo "No archil process names this mount point." >&2; exit 1; }`
 }
 
 /** A new Archil disk, mounted from inside the sandbox with a token for that disk alone. */
@@ -63,9 +51,7 @@ export function archilStore({ disposable, host }: Provider): Store {
       const command = ["archil", "mount", disk.id, path, ...flags].map(quote).join(" ")
       await sandbox.must("mount the Archil disk", detachable(command), { secrets: { ARCHIL_MOUNT_TOKEN: token } })
     },
-    // A plain umount neither waits for the flush nor gives up the disk.
-    unmount: async (sandbox, { path }) =>
-      void (await sandbox.must("unmount the Archil disk", sh`archil unmount ${path}`)),
+    unmount: (sandbox, { path }) => unmountClient(sandbox, path),
     fork: {
       how: "by a checkpoint and a branch",
       checkpoint: (sandbox, { path }, checkpoint) =>
@@ -76,7 +62,7 @@ export function archilStore({ disposable, host }: Provider): Store {
       what: "SIGKILL to the archil client, with no unmount",
       cannotShow: "Only the client dies, so this shows nothing of a failure on Archil's side.",
       writerFirst: false,
-      run: async (sandbox, { path }) => void (await sandbox.must("kill the archil client", killScript(path))),
+      run: (sandbox, { path }) => killClient(sandbox, path),
     },
   }
 }

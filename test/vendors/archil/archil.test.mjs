@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test, vi } from "vitest"
 import { createProvider, createStore, run, Sandbox } from "../../../dist/sandbox-api.js"
@@ -171,18 +171,37 @@ describe.skipIf(skip)(`the archil store in sandboxes${skip ? ` (skipped: ${skip}
     expect([...archil.names(), ...backEnd.leftovers()]).toEqual([])
   })
 
-  test("a cut kills that mount's client alone, and the disk then needs the recovery role", async () => {
-    const { backEnd } = await start()
+  /** A new disk, and one sandbox that has the client and three mount points. */
+  const startWithDisk = async () => {
+    const { backEnd, archil } = await start()
     backEnd.files["/usr/local/bin/archil"] = readFileSync(new URL("archil.sh", import.meta.url))
     const [provider, store, id] = [createProvider("vercel"), newStore(), newName("store")]
     await store.create(id)
     const sandbox = new Sandbox("box", await provider.create(specOf()), true, 60)
     await sandbox.must("make folders", `mkdir -p ${sandbox.home}/private /mnt/1 /mnt/10 /mnt/2`)
-    const use = (role, path) => ({ id, role, path })
+    return { archil, store, sandbox, use: (role, path) => ({ id, role, path }) }
+  }
+
+  test("an unmount returns only once the disk is given up, also where it fails as FUSE cannot be unmounted", async () => {
+    const { archil, store, sandbox, use } = await startWithDisk()
+    const owners = () => readdirSync(archil.folder, { recursive: true }).filter((name) => name.endsWith(".owner"))
+    await store.mount(sandbox, use("writer", "/mnt/1"))
+    expect(owners()).toHaveLength(1)
+    await store.unmount(sandbox, use("writer", "/mnt/1"))
+    expect(owners()).toEqual([])
+    await store.mount(sandbox, use("reader", "/mnt/2"))
+    writeFileSync(join(archil.folder, "sysbox"), "")
+    await expect(store.unmount(sandbox, use("reader", "/mnt/2"))).rejects.toThrow(/No such file/)
+    expect(owners()).toEqual([])
+  })
+
+  test("a cut kills that mount's client alone, and the disk then needs the recovery role", async () => {
+    const { store, sandbox, use } = await startWithDisk()
     await store.mount(sandbox, use("writer", "/mnt/1"))
     await store.mount(sandbox, use("peer", "/mnt/10"))
     await store.cut.run(sandbox, use("writer", "/mnt/1"))
-    await expect(store.cut.run(sandbox, use("writer", "/mnt/1"))).rejects.toThrow(/No archil process/)
+    await expect(store.cut.run(sandbox, use("writer", "/mnt"))).rejects.toThrow(/No archil process/)
+    await sandbox.must("see the client end", "while grep -qszx '/mnt/[1]' /proc/[0-9]*/cmdline; do sleep 0.05; done")
     await store.unmount(sandbox, use("peer", "/mnt/10"))
     await expect(store.mount(sandbox, use("reader", "/mnt/2"))).rejects.toThrow(/another client holds/)
     await store.mount(sandbox, use("recovery", "/mnt/2"))
