@@ -14,6 +14,7 @@ import type { Provider } from "../sandbox/provider"
 import type { Store } from "../sandbox/store"
 import { readEnvironment } from "../target/environment"
 import { Column } from "./column"
+import { lifetimeS } from "./lifetime"
 import { type RawTrialOptions, readTrialOptions, type TrialOptions } from "./options"
 import type { Setup, Trial, TrialKind } from "./trial"
 import { trialWarnings } from "./warnings"
@@ -28,13 +29,12 @@ export function setUp(kind: TrialKind, provider: Provider, stores: Store[], opti
   return setup
 }
 
-/** The vendor's own limit must outlast the slowest run that the limits allow, and need not be much longer. */
-function lifetimeS({ provider, stores, settings }: Setup): number {
-  if (!provider.billed) return 7 * 24 * 3600
+/** The slowest run that the limits allow. */
+function longestRunS({ stores, settings }: Setup): number {
   const { npm_timeout_s, timeout_s, runs, size_bytes, jobs } = settings.directory
   const install = settings.only.includes("npm_ci") ? npm_timeout_s : 0
   const perStore = install + (settings.rounds ?? 5) * timeout_s + (runs * size_bytes * jobs) / 20e6
-  return Math.ceil(Math.max(45 * 60, stores.length * perStore + 600))
+  return stores.length * perStore + 600
 }
 
 function firstFault(stores: StoreResult[]): ErrorDetail | undefined {
@@ -144,7 +144,8 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
     const stepLimitS = settings.directory.stall_timeout_s
     custody = new Custody(Ledger.begin(runId, provider.name, provider.options, scope), stepLimitS, options.abandon)
     fleet = new Fleet({
-      ...{ runId, provider, custody, scopes, stepLimitS, lifetimeS: lifetimeS(setup), signal: stop.signal },
+      ...{ runId, provider, custody, scopes, stepLimitS, signal: stop.signal },
+      lifetimeS: lifetimeS(provider, longestRunS(setup)),
       onPrepared: (store, found) => {
         const column = columns.find((one) => one.store === store)
         column?.warn(...(found?.warnings ?? []))

@@ -6,6 +6,7 @@ import { Ledger } from "../sandbox/ledger"
 import type { Provider } from "../sandbox/provider"
 import type { Sandbox } from "../sandbox/sandbox"
 import { leftoverError } from "./conduct"
+import { lifetimeS } from "./lifetime"
 
 const STEP_LIMIT_S = 300
 
@@ -17,8 +18,8 @@ export async function useSandbox<T>(provider: Provider, use: (sandbox: Sandbox) 
       Ledger.begin(runId, provider.name, provider.options, await provider.check()),
       STEP_LIMIT_S,
     )
-    const lifetimeS = provider.billed ? 45 * 60 : 7 * 24 * 3600
-    const fleet = new Fleet({ runId, provider, custody, scopes: new Map(), stepLimitS: STEP_LIMIT_S, lifetimeS })
+    const limits = { stepLimitS: STEP_LIMIT_S, lifetimeS: lifetimeS(provider) }
+    const fleet = new Fleet({ runId, provider, custody, scopes: new Map(), ...limits })
     const work = async (): Promise<T> => {
       await provider.prepare?.()
       return use((await fleet.open([])).sandbox)
