@@ -5,7 +5,7 @@ import { plain } from "../report/text"
 import { toFailure, UsageError } from "../result/failure"
 import { SCHEMA } from "../result/metrics"
 import type { SandboxResult } from "../result/sandbox-schema"
-import { formatBytes, formatCount } from "../result/units"
+import { counted, formatBytes } from "../result/units"
 import { shown, size } from "../runner/values"
 import type { Provider } from "../sandbox/provider"
 import { createStore, defaultStore } from "../stores/table"
@@ -43,7 +43,7 @@ function showPlan(kind: TrialKind, setup: Setup, quiet: boolean): number {
   const { command } = kind
   const plan = kind.plan(setup)
   const provider = setup.provider.name
-  const total = `${formatCount(plan.sandboxes)} sandboxes and ${formatCount(plan.stores)} stores, and write about ${formatBytes(plan.bytes_written)}`
+  const total = `${counted(plan.sandboxes, "sandbox", "sandboxes")} and ${counted(plan.stores, "store")}, and write about ${formatBytes(plan.bytes_written)}`
   const lasting = setup.stores.flatMap((store) => (store.create && !store.delete ? [store.name] : [])).join(", ")
   const lines: Line[] = [
     { tone: "heading", text: `${command} on ${provider} would create ${total}` },

@@ -1,7 +1,7 @@
 import type { Capability, DirectoryResult } from "../result/directory-schema"
 import type { OkMeasurement } from "../result/measurement-schema"
 import type { MetricId } from "../result/metrics"
-import { formatBytes, formatCount, formatNumber } from "../result/units"
+import { counted, formatBytes, formatCount, formatNumber } from "../result/units"
 import { directoryEntry } from "./model/entry"
 import { tabulate } from "./model/tabulate"
 import type { Cell, Figures, Row } from "./model/types"
@@ -13,16 +13,17 @@ export interface Line {
   text: string
 }
 
-function details(metric: string, { n, min, max, p90 }: Figures, measurement: OkMeasurement): string[] {
+/** Creates have a tail worth naming. Of runs, the worst and the best say more: a throughput's p90 is its good end. */
+function spread(metric: string, { n, min, max, p90 }: Figures): string[] {
+  const range = n > 1 && min !== null && max !== null ? [`${formatNumber(min)} to ${formatNumber(max)}`] : []
+  if (metric === "create") return [counted(n, "file"), ...(p90 === null ? range : [`p90 ${formatNumber(p90)}`])]
+  return n > 1 ? [counted(n, "run"), ...range] : []
+}
+
+function details(metric: string, figures: Figures, measurement: OkMeasurement): string[] {
   const { calls, cache, first_byte_ms, size_bytes, direct, files, per_second, workers } = measurement
   const parts: (string | false | undefined)[] = [
-    metric === "create" && `${formatCount(n)} files`,
-    typeof p90 === "number" && `p90 ${formatNumber(p90)}`,
-    p90 === null &&
-      n > 1 &&
-      min !== null &&
-      max !== null &&
-      `${metric === "create" ? "" : `${n} runs, `}${formatNumber(min)} to ${formatNumber(max)}`,
+    ...spread(metric, figures),
     calls?.fsync && `fsync ${formatNumber(calls.fsync.median)}`,
     workers && per_second !== undefined && `${formatCount(per_second)} a second`,
     size_bytes !== undefined && formatBytes(size_bytes),
@@ -55,7 +56,9 @@ function bodyLines(result: DirectoryResult): string[] {
     ...rows.map((row) => rowLine(row, result)),
     ...Object.entries(capabilities ?? {}).map(capabilityLine),
     ...(written_at_ms === undefined ? [] : [`  marker written at ${new Date(written_at_ms).toISOString()}`]),
-    ...(removed ? [`  removed ${removed.length} of the tool's own entries, kept ${kept?.length ?? 0} others`] : []),
+    ...(removed
+      ? [`  removed ${removed.length} of the tool's own entries, kept ${counted(kept?.length ?? 0, "other")}`]
+      : []),
   ]
 }
 

@@ -4,7 +4,7 @@ import { paragraph } from "./grid"
 
 function limits({ cpus, memory_bytes }: Worksheet["limits_asked"], absent: string): string {
   const parts = [
-    cpus === null ? "" : `${Number(cpus.toFixed(2))} CPUs`,
+    cpus === null ? "" : `${Number(cpus.toFixed(2))} ${cpus === 1 ? "CPU" : "CPUs"}`,
     memory_bytes === null ? "" : formatBytes(memory_bytes),
   ]
   return parts.filter(Boolean).join(" and ") || absent

@@ -3,6 +3,11 @@ export function formatCount(value: number): string {
   return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",")
 }
 
+/** "1 file" and "1,000 files". */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`
+}
+
 /** Three significant digits, and every digit before the point. */
 export function formatNumber(value: number): string {
   if (Math.abs(value) >= 99.95) return formatCount(value)

@@ -1,7 +1,7 @@
 import { RECORD_BYTES } from "../../agent/record"
 import type { Warning } from "../../result/measurement-schema"
 import type { Durability } from "../../result/trial-schemas/durability"
-import { formatCount } from "../../result/units"
+import { counted } from "../../result/units"
 import { safeFailure } from "../../sandbox/bounded"
 import type { Provider } from "../../sandbox/provider"
 import type { Store } from "../../sandbox/store"
@@ -63,7 +63,7 @@ async function tryStore(trial: Trial, store: Store): Promise<Durability> {
 function plan({ provider, stores, settings }: Setup): Plan {
   const tried = stores.filter((store) => !whyNot(provider, store)).length
   const steps = stores.map((store) => {
-    const how = `write ${formatCount(settings.records)} records in each form; cut by ${cutOf(provider, store)?.what}; read back in a new sandbox`
+    const how = `write ${counted(settings.records, "record")} in each form; cut by ${cutOf(provider, store)?.what}; read back in a new sandbox`
     const reason = whyNot(provider, store)
     return `durability on ${store.name}: ${reason ? `not tried. ${reason}` : how}`
   })

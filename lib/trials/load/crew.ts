@@ -1,4 +1,5 @@
 import type { Failure } from "../../result/failure"
+import { counted } from "../../result/units"
 import { safeFailure, timed } from "../../sandbox/bounded"
 import { measureOffset } from "../../sandbox/clock-offset"
 import { inParallel } from "../../sandbox/in-parallel"
@@ -32,7 +33,8 @@ export async function assemble(trial: Trial, volumes: Volume[], role: Role): Pro
   const opened: Mount[] = []
   const join = async (volume: Volume): Promise<Member> => {
     const mount = await fleet.openWith({ volume, role })
-    const progress = { phase: `${volume.store.name}: starting ${volumes.length} sandboxes`, run: 1, runs: 1 }
+    const phase = `${volume.store.name}: starting ${counted(volumes.length, "sandbox", "sandboxes")}`
+    const progress = { phase, run: 1, runs: 1 }
     if (opened.push(mount) === 1) trial.progress(progress)
     const [{ offset, uncertainty }, seconds] = await timed(() => measureOffset(mount.sandbox, signal, CLOCK_TRIPS))
     return { mount, offsetMs: Math.abs(offset) > uncertainty ? offset : 0, tripMs: (seconds * 1000) / CLOCK_TRIPS }

@@ -1,6 +1,6 @@
 import { SMALL_FILE_BYTES } from "../../engine/engine"
 import type { MetricId } from "../../result/metrics"
-import { formatBytes, formatCount } from "../../result/units"
+import { counted, formatBytes } from "../../result/units"
 import { durability } from "../durability/durability"
 import type { Plan, Setup, Trial, TrialKind } from "../trial"
 import { readCold, readInPlace } from "./cold-read"
@@ -33,17 +33,19 @@ function plan({ provider, stores, settings }: Setup): Plan {
     total.stores += doing("provision").includes(store) ? rounds("provision") : 1
   if (IN_SANDBOX.some((row) => doing(row).length > 0)) total.sandboxes += 1
   const withSandbox = doing("provision").filter((store) => store.provisionedWithSandbox).length
-  step("provision", `create it ${rounds("provision")} times`, { sandboxes: withSandbox * rounds("provision") })
-  step("create", `${formatCount(creates * jobs)} files of 4 KiB`, { bytes_written: creates * jobs * SMALL_FILE_BYTES })
-  step("write", `${formatBytes(fileBytes)}, ${runs} times`, { bytes_written: fileBytes * runs })
-  step("npm_ci", `install and delete 10,538 files, ${runs} times`, { bytes_written: NPM_TREE_BYTES * runs })
-  step("visibility", `${rounds("visibility")} rounds, watched from a second sandbox`, { sandboxes: 1 })
+  step("provision", `create it ${counted(rounds("provision"), "time")}`, {
+    sandboxes: withSandbox * rounds("provision"),
+  })
+  step("create", `${counted(creates * jobs, "file")} of 4 KiB`, { bytes_written: creates * jobs * SMALL_FILE_BYTES })
+  step("write", `${formatBytes(fileBytes)}, ${counted(runs, "time")}`, { bytes_written: fileBytes * runs })
+  step("npm_ci", `install and delete 10,538 files, ${counted(runs, "time")}`, { bytes_written: NPM_TREE_BYTES * runs })
+  step("visibility", `${counted(rounds("visibility"), "round")}, watched from a second sandbox`, { sandboxes: 1 })
   const attachable = doing("read").some(({ sharing }) => sharing !== "private")
-  step("read", `${rounds("read")} rounds${attachable ? ", each in a new sandbox" : ""}`, {
+  step("read", `${counted(rounds("read"), "round")}${attachable ? ", each in a new sandbox" : ""}`, {
     sandboxes: attachable ? rounds("read") : 0,
   })
   const separate = doing("fork").filter(({ fork }) => fork?.separate).length * rounds("fork")
-  step("fork", `checkpoint, branch, mount and read, ${rounds("fork")} times`, { sandboxes: 1 + separate })
+  step("fork", `checkpoint, branch, mount and read, ${counted(rounds("fork"), "time")}`, { sandboxes: 1 + separate })
   total.stores += separate
   total.bytes_written += doing("fork").filter(({ fork }) => fork?.discard).length * rounds("fork") * 2 * fileBytes
   if (doing("write").length === 0) total.bytes_written += new Set([...doing("read"), ...doing("fork")]).size * fileBytes

@@ -3,7 +3,7 @@ import { Failure, failed, hasCode, UsageError } from "../../result/failure"
 import type { Measurement, Warning } from "../../result/measurement-schema"
 import type { MetricId } from "../../result/metrics"
 import { succeeded } from "../../result/statistics"
-import { formatBytes } from "../../result/units"
+import { counted, formatBytes } from "../../result/units"
 import { safeFailure } from "../../sandbox/bounded"
 import { CHUNK_BYTES } from "../../sandbox/files/crew"
 import { LARGEST_FILE_BYTES } from "../../sandbox/files/limit"
@@ -77,7 +77,7 @@ class Series {
       return this.record((row) => failed(row, failureOf(this.trial, error)))
     }
     if (run < directory.runs) return
-    const how = `${this.streams} ${this.streams === 1 ? "stream" : "streams"}`
+    const how = counted(this.streams, "stream")
     this.record((row) => measured(row, this.samples[row], directory.size_bytes, how))
   }
 
@@ -149,7 +149,7 @@ function plan({ stores, settings }: Setup): Plan {
     bytes_written: stores.length * (counts.length * runs * size_bytes + small * SMALL_FILE_BYTES),
     steps: [
       `small files on ${names}: write and read ${small} of 4 KiB`,
-      `${settings.only.join(" and ")} on ${names}: ${formatBytes(size_bytes)}, ${runs} times each with ${counts.join(" and ")} at a time`,
+      `${settings.only.join(" and ")} on ${names}: ${formatBytes(size_bytes)}, ${counted(runs, "time")} each with ${counts.join(" and ")} at a time`,
     ],
   }
 }
