@@ -7,6 +7,7 @@ import { settle } from "./settle"
 import { survey } from "./survey"
 import { tcp } from "./tcp"
 import { timeScript } from "./time-script"
+import { whereabouts } from "./whereabouts"
 import { writeRecords } from "./write-records"
 
 /** All that a controller can ask of the agent. Each takes JSON and gives JSON. */
@@ -21,6 +22,7 @@ export const OPERATIONS = {
   survey,
   tcp,
   timeScript,
+  whereabouts,
   writeRecords,
 }
 

@@ -3,7 +3,7 @@ import type { Load, LoadRow } from "../result/trial-schemas/load"
 import type { PersistenceCell } from "../result/trial-schemas/persistence"
 import { formatCount, formatNumber } from "../result/units"
 import { machineOf } from "./judgement/notes"
-import type { Column, Table } from "./model/types"
+import type { Column, Place, Table } from "./model/types"
 
 /** A finding that is no row of figures, as a small table that any format can draw. */
 export interface Section {
@@ -99,23 +99,39 @@ export function capabilitySections({ columns }: Table): Section[] {
     : []
 }
 
+/** Where, machine, and then the software. What a result does not record is left out. */
+function placeFacts(subject: string, place: Place): (string | undefined)[] {
+  const { node, engine, environment, target } = place
+  return [
+    target?.fs_type && `${subject} (${target.fs_type})`,
+    machineOf(place),
+    node && `Node ${node}`,
+    environment?.npm && `npm ${environment.npm}`,
+    environment && `kernel ${environment.kernel}`,
+    engine && `${engine} engine`,
+  ].map((fact) => fact || undefined)
+}
+
+function environmentRows({ label, subject, places }: Column): string[][] {
+  const all = places.map((place) => placeFacts(subject, place))
+  const known = [...new Map(all.map((facts) => [JSON.stringify(facts), facts])).values()]
+  // A durability trial knows less of the same place than the run beside it, and adds no row.
+  const addsNothing = (facts: (string | undefined)[]): boolean =>
+    known.some((other) => other !== facts && facts.every((fact, at) => !fact || fact === other[at]))
+  return known
+    .filter((facts) => !addsNothing(facts))
+    .map(([where = subject, machine = "not recorded", ...software]) => [
+      label,
+      where,
+      machine,
+      software.filter(Boolean).join(", "),
+    ])
+}
+
 export function environmentSections({ columns }: Table): Section[] {
-  const rows = columns.flatMap(({ label, subject, places }) =>
-    places.map((place) => {
-      const { node, engine, environment, target } = place
-      const software = [
-        node && `Node ${node}`,
-        environment?.npm && `npm ${environment.npm}`,
-        environment && `kernel ${environment.kernel}`,
-        engine && `${engine} engine`,
-      ]
-      const where = target?.fs_type ? `${subject} (${target.fs_type})` : subject
-      return [label, where, machineOf(place) ?? "not recorded", software.filter(Boolean).join(", ")]
-    }),
-  )
-  const distinct = [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()]
+  const rows = columns.flatMap(environmentRows)
   const head = ["store", "where", "machine", "software"]
-  return rows.length > 0 ? [{ title: "Environment", head, rows: distinct, notes: [] }] : []
+  return rows.length > 0 ? [{ title: "Environment", head, rows, notes: [] }] : []
 }
 
 export function findingSections(table: Table): Section[] {

@@ -11,7 +11,7 @@ const StoreResultSchema = v.object({
   /** Labelled figures that are no row of the method, such as a checkpoint where nothing can be branched. */
   extras: v.optional(v.record(v.string(), MeasurementSchema)),
   warnings: v.array(WarningSchema),
-  /** These four are as the first measurement inside a sandbox saw them. */
+  /** These four are as the first sandbox saw them. `durability` and `transfer` have only the last two. */
   engine: v.optional(v.nullable(v.picklist(["native", "js"]))),
   settings: v.optional(SettingsSchema),
   target: v.optional(TargetSchema),

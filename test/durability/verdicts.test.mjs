@@ -23,6 +23,7 @@ for (const type of ["ext4", "xfs"]) {
     const { forms, ...found } = await verdictOf(place, [`--store=loop:${type}`])
     expect(found).toMatchObject({ verdict: "kept", lost: 0, directory_fsync: { works: true } })
     expect(found.cut.what).toContain("power cut")
+    expect(found.store).toMatchObject({ target: { fs_type: type }, environment: { node: process.version } })
     expect(Math.min(forms.files.acknowledged, forms.log.acknowledged)).toBeGreaterThanOrEqual(20)
     expect(forms.control.lost).toBeGreaterThan(0)
     expect(execFileSync("losetup", ["--list"]).toString()).not.toContain(place.home)

@@ -2,8 +2,9 @@ import { parse } from "csv-parse/sync"
 import stringWidth from "string-width"
 import { describe, expect, test } from "vitest"
 import { summariseSandboxes } from "../../dist/report/sandbox-summary.js"
+import { environmentSections } from "../../dist/report/sections.js"
 import { compare, FORMATS, render } from "../../dist/report-api.js"
-import { around, directory, everything, inputs, PUBLISHED, sandboxes, saved, store } from "./results.mjs"
+import { around, directory, everything, inputs, PUBLISHED, sandboxes, saved, store, verdict } from "./results.mjs"
 
 const AWKWARD = '=1+1;=2 | <b>"x"</b> [a](b) `c` @team\n\u001b[31m\u009b\u202e'
 const report = (text) => compare(inputs(everything(text)))
@@ -71,4 +72,11 @@ describe("the summary of a sandbox command", () => {
       expect.stringContaining("warning (one-machine): on every store: It is"),
     ])
   })
+})
+
+test("a result that knows less of the same place adds no row to the environment", () => {
+  const cut = sandboxes([store("a", {}, { durability: verdict("kept", 0) })], { command: "durability" })
+  const run = sandboxes([store("a", { write: [1] }, { engine: "native" })])
+  const [{ rows }] = environmentSections(compare(inputs([cut, run])))
+  expect(rows).toEqual([["a", "local a", expect.any(String), expect.stringContaining("native engine")]])
 })

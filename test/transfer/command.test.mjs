@@ -20,6 +20,7 @@ test("transfer times both ways at six streams and at one, and small files", asyn
     small_file_write: latency,
     small_file_read: latency,
   })
+  expect(store).toMatchObject({ target: { resolved: true }, environment: { node: process.version } })
   expect(codes(store)).toContain("few-chunks")
   place.expectNothingLeft()
 })

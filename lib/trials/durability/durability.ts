@@ -5,7 +5,9 @@ import { counted } from "../../result/units"
 import { safeFailure } from "../../sandbox/bounded"
 import type { Provider } from "../../sandbox/provider"
 import type { Store } from "../../sandbox/store"
+import type { Column } from "../column"
 import { hostFolderSpec, prepareHostFolder } from "../host-folder"
+import { notePlace } from "../note-place"
 import type { TrialSettings } from "../options"
 import type { Plan, Setup, Trial, TrialKind } from "../trial"
 import { cutOf, writeAndCut } from "./cut"
@@ -40,14 +42,17 @@ function refusalWarnings({ forms, directory_fsync }: Durability): Warning[] {
 }
 
 /** On a store of its own, so that no cut can touch what another row reads. */
-async function tryStore(trial: Trial, store: Store): Promise<Durability> {
+async function tryStore(trial: Trial, column: Column): Promise<Durability> {
+  const { store } = column
   const { fleet, settings, signal } = trial
   let acknowledged = 0
   try {
     signal.throwIfAborted()
     trial.progress({ phase: `${store.name}: starting a sandbox for the writer`, run: 1, runs: 1 })
     const { volume } = await fleet.createStore(store, bytesFor(settings))
-    const witness = await writeAndCut(trial, await fleet.openWith({ volume, role: "writer" }))
+    const writer = await fleet.openWith({ volume, role: "writer" })
+    await notePlace(trial, column, writer)
+    const witness = await writeAndCut(trial, writer)
     acknowledged = witness.acknowledged
     trial.progress({ phase: `${store.name}: reading back in a new sandbox`, run: 1, runs: 1 })
     const mount = await fleet.openWith({ volume, role: "recovery" })
@@ -75,7 +80,7 @@ async function run(trial: Trial): Promise<void> {
   for (const column of trial.columns) {
     const cut = cutOf(trial.provider, column.store)
     const reason = whyNot(trial.provider, column.store)
-    const result = reason ? untried(`Not tried. ${reason}`) : await tryStore(trial, column.store)
+    const result = reason ? untried(`Not tried. ${reason}`) : await tryStore(trial, column)
     if (cut && !reason) result.cut = { what: cut.what, cannot_show: cut.cannotShow }
     column.result.durability = result
     column.warn(...refusalWarnings(result))

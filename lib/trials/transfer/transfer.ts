@@ -8,6 +8,7 @@ import { safeFailure } from "../../sandbox/bounded"
 import { CHUNK_BYTES } from "../../sandbox/files/crew"
 import { LARGEST_FILE_BYTES } from "../../sandbox/files/limit"
 import type { Column } from "../column"
+import { notePlace } from "../note-place"
 import type { TrialSettings } from "../options"
 import { attempt, inNewSandbox, type Lane, type MountedLane } from "../storage/lane"
 import { type Plan, rotated, type Setup, type Trial, type TrialKind } from "../trial"
@@ -116,6 +117,8 @@ async function measure(trial: Trial, lanes: MountedLane[]): Promise<void> {
   const chunks = Math.ceil(settings.directory.size_bytes / CHUNK_BYTES)
   const all: Series[] = []
   for (const { column, mount } of lanes) {
+    await attempt(trial, [{ column }], ROWS, () => notePlace(trial, column, mount))
+    if (!ROWS.some((row) => column.awaits(row))) continue
     const courier = new Courier(trial, mount)
     if (chunks < settings.streams) column.warn(fewChunks(chunks, settings.streams))
     await measureSmall(trial, column, courier)
