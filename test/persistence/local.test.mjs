@@ -10,7 +10,9 @@ test("on the user's machine nothing is installed, and what was not tried says so
   const place = workplace()
   const home = join(place.home, "home")
   mkdirSync(home)
-  const { code, result, stderr } = await place.run(["persistence"], { env: { HOME: home, npm_config_prefix: home } })
+  writeFileSync(join(place.home, "docker"), "#!/bin/sh\necho 1.0", { mode: 0o755 })
+  const env = { HOME: home, npm_config_prefix: home, PATH: `${place.home}:${process.env.PATH}` }
+  const { code, result, stderr } = await place.run(["persistence"], { env })
   expect(code, stderr).toBe(0)
   const { matrix, two_writers, worksheet, export_before_removal } = result.persistence
   expect(observations(result.persistence)).toEqual({
@@ -21,6 +23,7 @@ test("on the user's machine nothing is installed, and what was not tried says so
     volume: UNMEASURED,
   })
   expect(matrix.filter(({ observed, note }) => observed === "not measured" && !note)).toEqual([])
+  expect(worksheet.versions).toMatchObject({ node: process.version, engine_inside: null })
   expect(worksheet.timings.package_setup).toEqual({ seconds: null, how: expect.stringContaining("machine of yours") })
   expect([two_writers.observed, export_before_removal]).toEqual(["both kept", ["private files: lost on removal"]])
   expect(stderr).toMatch(/cold creation: \d.*package setup: not measured.*two writers.*both kept.*export/is)

@@ -35,8 +35,9 @@ export async function timeTask(sandbox: Sandbox): Promise<Worksheet["timings"]["
 }
 
 async function versionsInside({ signal }: Trial, sandbox: Sandbox): Promise<Worksheet["versions"]> {
-  const script = `echo "npm=$(npm --version 2>/dev/null)"
-echo "engine=$(docker --version 2>/dev/null || podman --version 2>/dev/null)"`
+  // The engine of a user's own machine is no part of the trial, and podman makes its folders even to print its version.
+  const engine = sandbox.disposable ? "docker --version 2>/dev/null || podman --version 2>/dev/null" : "true"
+  const script = `echo "npm=$(npm --version 2>/dev/null)"; echo "engine=$(${engine})"`
   // npm writes a log into the home folder even to print its version.
   const quiet = sh`export npm_config_cache=${`${sandbox.home}/private/npm`}\n`
   const said = await sandbox.must("ask for versions", withNpm(sandbox, quiet + script), { signal })
