@@ -78,6 +78,8 @@ export function trialAction(kind: TrialKind): Action {
       throw new UsageError(
         `${kind.command} takes one provider; got ${shown(rest[0])} too. A directory is --store dir:PATH.`,
       )
+    if (name.includes("/"))
+      throw new UsageError(`${kind.command} takes a provider; got ${shown(name)}. A directory is --store dir:PATH.`)
     const { store, out, dryRun, host, image, region, scratch, sshConfig, cpus, memory, cloud, ...passed } = flags
     const provider = providerFrom(name, flags)
     const specs = (store as string[] | undefined) ?? kind.defaultStores?.(provider)

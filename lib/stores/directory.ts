@@ -17,7 +17,7 @@ find "$to" -type f -exec sync {} +`
 }
 
 /** A new folder under `PATH/archil-bench/` on the provider's host. Its checkpoints and branches lie inside it. */
-export function directoryStore(path: string, provider: Provider, name = `dir:${path}`): Store {
+export function directoryStore(path: string, provider: Provider, name: string): Store {
   const { host } = provider
   if (!host) throw new UsageError(`${provider.name} has no host for a dir: store; use --store volume or disk`)
   if (path === "") throw new UsageError("dir: needs a path, as in dir:/mnt/data")

@@ -27,11 +27,17 @@ function fromFile({ spec, file, cwd }: Recipe, { host, disposable }: Provider): 
   )
 }
 
+/** The default store has one name under every command, so that a comparison joins their results. */
+function fromPath({ spec }: Recipe, provider: Provider): Store {
+  const path = spec.slice("dir:".length)
+  return directoryStore(path, provider, provider.host?.local && path === scratchFolder() ? "dir:scratch" : spec)
+}
+
 const KINDS: [usage: string, pattern: RegExp, make: (recipe: Recipe, provider: Provider) => Store][] = [
   ["volume", /^volume$/, (_, provider) => volumeOf(provider)],
   ["disk", /^disk$/, (_, provider) => provider.disk ?? diskStore],
   ["archil", /^archil$/, (_, provider) => archilStore(provider)],
-  ["dir:PATH", /^dir:/, ({ spec }, provider) => directoryStore(spec.slice(4), provider)],
+  ["dir:PATH", /^dir:/, fromPath],
   [
     "loop:TYPE",
     /^loop:/,
@@ -45,12 +51,14 @@ export function createStore(spec: string | Recipe, provider: Provider): Store {
   const recipe = typeof spec === "string" ? { spec } : spec
   const make = KINDS.find(([, pattern]) => pattern.test(recipe.spec))?.[2]
   if (make) return make(recipe, provider)
-  throw new UsageError(`--store takes ${KINDS.map(([usage]) => usage).join(", ")}; got ${JSON.stringify(recipe.spec)}`)
+  const kinds = KINDS.map(([usage]) => usage).join(", ")
+  const hint = recipe.spec.includes("/") ? '. Put "dir:" before a directory.' : ""
+  throw new UsageError(`--store takes ${kinds}; got ${JSON.stringify(recipe.spec)}${hint}`)
 }
 
 /** The provider's volume; else its disk, or a scratch folder on the user's own machine. */
 export function defaultStore(provider: Provider): Store {
   if (provider.volume) return provider.volume
   if (!provider.host?.local || provider.disposable) return createStore("disk", provider)
-  return directoryStore(scratchFolder(), provider, "dir:scratch")
+  return createStore(`dir:${scratchFolder()}`, provider)
 }
