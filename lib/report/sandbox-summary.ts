@@ -53,6 +53,15 @@ function reasons({ columns, rows }: Table, wanted: (cell: Cell) => boolean): Map
   )
 }
 
+/** The warning gives one example, and the table shows no spread, so this names every figure that it concerns. */
+function unstableLines({ columns, rows }: Table): string[] {
+  const places = columns.flatMap(({ label }, at) => {
+    const shaky = rows.filter(({ cells }) => cells[at]?.caveats.some(({ code }) => code === "unstable"))
+    return shaky.length > 0 ? [`${shaky.map((row) => row.label).join(", ")} on ${label}`] : []
+  })
+  return places.length > 0 ? paragraph(`unstable: ${places.join("; ")}`, "  ") : []
+}
+
 function housekeeping({ timings, removed, settings }: SandboxResult): string[] {
   const times = Object.entries(timings)
     .filter(([, samples]) => samples.length > 0)
@@ -90,6 +99,7 @@ export function summariseSandboxes(result: SandboxResult): Line[] {
   const body = [
     ...figureLines(table),
     ...unsupported.flatMap(([message, where]) => paragraph(`unsupported: ${where}: ${message}`, "  ")),
+    ...unstableLines(table),
     ...housekeeping(result),
     ...(persistence ? worksheetLines(persistence) : []),
     ...sections.flatMap(sectionLines),

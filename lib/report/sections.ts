@@ -1,9 +1,10 @@
 import type { Durability } from "../result/trial-schemas/durability"
 import type { Load, LoadRow } from "../result/trial-schemas/load"
-import type { PersistenceCell } from "../result/trial-schemas/persistence"
+import type { PersistenceCell, TwoWriters } from "../result/trial-schemas/persistence"
 import { formatCount, formatNumber } from "../result/units"
 import { machineOf } from "./judgement/notes"
 import type { Column, Place, Table } from "./model/types"
+import { someOf } from "./text"
 
 /** A finding that is no row of figures, as a small table that any format can draw. */
 export interface Section {
@@ -14,6 +15,13 @@ export interface Section {
 }
 
 export const LOAD_METRICS = ["create", "write", "read"] as const
+
+/** Each text once, after the labels of all that it holds for. */
+function onceEach(lead: string, items: { label: string; text: string }[]): string[] {
+  const labels = new Map<string, Set<string>>()
+  for (const { label, text } of items) labels.set(text, (labels.get(text) ?? new Set<string>()).add(label))
+  return [...labels].map(([text, those]) => `${lead} ${someOf([...those])}: ${text}`)
+}
 
 export function verdictWords({ verdict, acknowledged, lost }: Durability): string {
   if (verdict === "inconclusive") return verdict
@@ -28,10 +36,10 @@ export function durabilitySections({ columns }: Table): Section[] {
     `${trial.verdict === "lost" ? "fsync not durable. " : ""}${trial.reason}`,
   ])
   const cuts = trials.flatMap(({ label, trial: { cut } }) =>
-    cut ? [`${label}, the cut: ${cut.what}`, `${label}, what it cannot show: ${cut.cannot_show}`] : [],
+    cut ? [{ label, text: `${cut.what}. ${cut.cannot_show}` }] : [],
   )
   const head = ["store", "fsynced records", "why"]
-  return rows.length > 0 ? [{ title: "Durability", head, rows, notes: [...new Set(cuts)] }] : []
+  return rows.length > 0 ? [{ title: "Durability", head, rows, notes: onceEach("The cut on", cuts) }] : []
 }
 
 function loadWords(row: LoadRow | undefined): string {
@@ -65,6 +73,20 @@ function fateWords(cell: PersistenceCell | undefined): string {
   return saysMore ? `${cell.observed} (docs: ${cell.documented})` : cell.observed
 }
 
+/** Why cells were not measured. A reason that takes in a whole event is given for the event, any other for its states. */
+function gapNotes(matrix: PersistenceCell[]): string[] {
+  const gaps = matrix.flatMap(({ state, event, observed, note }) => {
+    if (observed !== "not measured" || !note) return []
+    const isOfEvent = matrix.every((cell) => cell.event !== event || cell.note === note)
+    return [{ label: isOfEvent ? event : state, text: note }]
+  })
+  return onceEach("Not measured for", gaps)
+}
+
+function writersWords({ store, observed, note }: TwoWriters): string {
+  return `Two writers on ${store ?? "one volume"}: ${observed}${note ? `. ${note}` : ""}`
+}
+
 export function persistenceSections({ persistence }: Table): Section[] {
   return persistence.map(({ label, matrix, two_writers: writers, export_before_removal: exports }) => {
     const events = [...new Set(matrix.map(({ event }) => event))]
@@ -77,10 +99,7 @@ export function persistenceSections({ persistence }: Table): Section[] {
       title: `Persistence on ${label}`,
       head: ["state", ...events],
       rows,
-      notes: [
-        ...(writers ? [`Two writers on one volume: ${writers.observed}`] : []),
-        `Export before removal: ${advice}`,
-      ],
+      notes: [...gapNotes(matrix), ...(writers ? [writersWords(writers)] : []), `Export before removal: ${advice}`],
     }
   })
 }

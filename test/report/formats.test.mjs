@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest"
 import { summariseSandboxes } from "../../dist/report/sandbox-summary.js"
 import { environmentSections } from "../../dist/report/sections.js"
 import { compare, FORMATS, render } from "../../dist/report-api.js"
-import { around, directory, everything, inputs, PUBLISHED, sandboxes, saved, store, verdict } from "./results.mjs"
+import { around, directory, everything, inputs, ok, PUBLISHED, sandboxes, saved, store, verdict } from "./results.mjs"
 
 const AWKWARD = '=1+1;=2 | <b>"x"</b> [a](b) `c` @team\n\u001b[31m\u009b\u202e'
 const report = (text) => compare(inputs(everything(text)))
@@ -59,6 +59,21 @@ describe("the summary of a sandbox command", () => {
     expect(text).toMatch(/tools +kept +lost \(docs: kept\)\n +volume +kept +not measured \(docs: kept\)/)
     expect(text).toContain("Export before removal: bucket")
     expect(text).toContain("error: bucket (npm ci on bucket)")
+  })
+
+  test("names every unstable figure, and gives a cut that stores share once", () => {
+    const shaky = (metric) => ok(metric, [1, 9], { warnings: [{ code: "unstable", message: metric }] })
+    const durability = { ...verdict("kept", 0), cut: { what: "a kill", cannot_show: "It is no power cut." } }
+    const stores = [
+      store("a", { write: shaky("write"), read: shaky("read") }, { durability }),
+      store("b", { write: [1], read: shaky("read") }, { durability }),
+    ]
+    expect(lines(sandboxes(stores))).toEqual(
+      expect.arrayContaining([
+        "  unstable: write + fsync, read on a; read on b",
+        "  The cut on a, b: a kill. It is no power cut.",
+      ]),
+    )
   })
 
   test("fits 80 columns and gives each warning once", () => {
