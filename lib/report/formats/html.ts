@@ -25,9 +25,13 @@ function rowBody(row: Row, columns: Column[]): string {
     const { cell, wins, label, median, spread, samples, doubt, remarks } = words
     const tone = cell.figures ? "" : cell.error && cell.status !== "unsupported" ? " bad" : " quiet"
     const tags = remarks.map((remark) => `<span class="tag${remark.grave ? " grave" : ""}">${text(remark.text)}</span>`)
+    // An error can be long, and gets the room of the figures that it stands for.
+    const rest = cell.figures
+      ? `<td class="spread">${spread}</td><td class="samples">${samples}</td>
+<td class="against${doubt ? " quiet" : ""}">${text(againstWords(words))}</td><td class="remarks">`
+      : '<td class="remarks" colspan="4">'
     return `<tr${wins ? ' class="winner"' : ""}><th scope="row">${text(label)}</th>
-<td class="median${tone}">${text(median)}</td><td class="spread">${spread}</td><td class="samples">${samples}</td>
-<td class="against${doubt ? " quiet" : ""}">${text(againstWords(words))}</td><td class="remarks">${tags.join(" ")}</td></tr>`
+<td class="median${tone}">${text(median)}</td>${rest}${tags.join(" ")}</td></tr>`
   })
   const facts = [`${row.unit}, ${row.better} is better`, sharedWork(row)].filter(Boolean).join(" · ")
   const conclusion = row.conclusion && `<p${row.winner === null ? ' class="quiet"' : ""}>${text(row.conclusion)}</p>`

@@ -36,10 +36,10 @@ tbody, figure, .finding { break-inside: avoid; }
 .median, .spread, .samples { white-space: nowrap; }
 .against { min-width: 9em; overflow-wrap: normal; }
 .against.quiet { font-size: 13px; }
-.remarks { width: 24%; }
+.against + .remarks { width: 24%; }
 .winner [scope=row] { box-shadow: inset 3px 0 var(--c0); }
 .winner [scope=row], .winner .median { font-weight: 700; }
-.tag { display: inline-block; margin: 1px 0; padding: 0 6px; border-radius: 4px; background: var(--wash); font-size: 12px; }
+.tag { display: inline-flex; margin: 1px 0; padding: 0 6px; border-radius: 4px; background: var(--wash); font-size: 12px; }
 .grave { background: var(--bad-wash); font-weight: 700; }
 .finding { margin-top: 16px; font-size: 14px; }
 .finding table { width: auto; min-width: 40%; }
@@ -64,7 +64,7 @@ figcaption, .legend { font-size: 12px; }
   .spread, .samples, .against { font-size: 13px; }
   .spread, .samples { color: var(--quiet); }
   .samples::before { content: "n = "; }
-  .remarks { width: 100%; }
+  .results .remarks { width: 100%; }
   .finding { font-size: 12px; }
   .finding td, .finding th { padding-right: 8px; }
 }
