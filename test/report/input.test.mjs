@@ -88,6 +88,14 @@ describe("columns", () => {
     expect(labels(...files)).toEqual(["old/r", "new/r", "new/r #2"])
   })
 
+  test.each([
+    ["write", "MB/s", { size_bytes: 2 ** 20 }],
+    ["npm_ci", "s", { no_bin_links: true }],
+  ])("a failed %s does not count against a retry with other work", (row, unit, settings) => {
+    const [failure, retry] = [directory({ [row]: broken(unit) }), directory({ [row]: [1] }, { settings })]
+    expect(judged(row, [failure, retry]).cells).toMatchObject([{ status: "failed" }, { status: "ok", unranked: null }])
+  })
+
   test("files with one label join, wherever the store was mounted", () => {
     const files = inputs(at("/a"), at("/b", { write: [9] }), at("/mnt/a", { write: [3], read: [5] }))
     const report = compare(files.map((file, index) => ({ ...file, label: index === 1 ? "other" : "ours" })))

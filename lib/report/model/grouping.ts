@@ -29,6 +29,22 @@ function poolKey({ work, caveats }: Reading, { place }: Entry): string {
   return JSON.stringify([Object.entries(work).sort(), apart, place.target?.fs_type ?? null])
 }
 
+/** A read takes its size from the file, which a failure may never have seen. */
+const SIZE_IS_ASKED = ["write", "fork", "upload", "download"]
+
+/** The part of the work that even a failure is sure of. */
+function askedKey(row: string, { work }: Reading): string {
+  return JSON.stringify([work.jobs, work.npm, SIZE_IS_ASKED.includes(row) ? work.size : null])
+}
+
+/** What must agree within a column. A failure of other work must not count against the runs that succeeded. */
+function keysOf(entry: Entry): [name: string, key: string][] {
+  return [...entry.readings].flatMap(([row, reading]): [string, string][] => {
+    const asked: [string, string] = [`asked ${row}`, askedKey(row, reading)]
+    return reading.measurement.status === "ok" ? [asked, [row, poolKey(reading, entry)]] : [asked]
+  })
+}
+
 interface Variant {
   entries: Entry[]
   keys: Map<string, string>
@@ -40,8 +56,7 @@ interface Variant {
 function splitByWork(entries: Entry[]): Entry[][] {
   const variants: Variant[] = []
   for (const entry of entries) {
-    const good = [...entry.readings].filter(([, { measurement }]) => measurement.status === "ok")
-    const keys = good.map(([row, reading]) => [row, poolKey(reading, entry)] as const)
+    const keys = keysOf(entry)
     const files = [...entry.readings.values()].flatMap(({ work }) =>
       work.size ? [`${work.method} ${work.size} ${work.jobs}`] : [],
     )
