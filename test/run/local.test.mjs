@@ -44,6 +44,7 @@ test("run needs no arguments, root or account: it measures a scratch folder and 
   const { read, visibility, fork } = store.measurements
   for (const row of [read, visibility, fork]) expect(codes(row)).toContain("one-machine")
   expect(read.sha_ok).toBe(true)
+  expect(visibility.sandboxes).toBe(1)
   expect(fork.how).toMatch(/^by (copy|reflink)$/)
   expect(fork.median).toBeCloseTo(Object.values(fork.parts).reduce((sum, [seconds]) => sum + seconds, 0))
   expect(Object.keys(result.timings)).toEqual(expect.arrayContaining(["sandbox_create", "setup", "deploy"]))

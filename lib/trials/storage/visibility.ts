@@ -115,7 +115,7 @@ async function measurePairs(trial: Trial, pairs: Pair[]): Promise<void> {
         if (rounds.length < runs) return
         const measurement = judgeLags(rounds, skew, settings.directory.timeout_s)
         if (provider.oneMachine) measurement.warnings.push(trialWarnings.oneMachine("visibility"))
-        pair.column.record("visibility", measurement)
+        pair.column.record("visibility", measurement.status === "ok" ? { ...measurement, sandboxes: 1 } : measurement)
         await measureRefreshed(trial, pair, runs, skew)
       })
     }
