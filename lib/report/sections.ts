@@ -94,12 +94,16 @@ export function persistenceSections({ persistence }: Table): Section[] {
       state,
       ...events.map((event) => fateWords(matrix.find((cell) => cell.state === state && cell.event === event))),
     ])
-    const advice = exports.length > 0 ? exports.join("; ") : "nothing that was measured"
+    const advice = exports.length > 0 ? exports : ["nothing that was measured"]
     return {
       title: `Persistence on ${label}`,
       head: ["state", ...events],
       rows,
-      notes: [...gapNotes(matrix), ...(writers ? [writersWords(writers)] : []), `Export before removal: ${advice}`],
+      notes: [
+        ...gapNotes(matrix),
+        ...(writers ? [writersWords(writers)] : []),
+        ...advice.map((one) => `Export before removal: ${one}`),
+      ],
     }
   })
 }
