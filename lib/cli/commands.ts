@@ -59,7 +59,8 @@ Example:
     summary: "upload and download speed",
     flags: [...SANDBOX_FLAGS, "streams", "size", "runs", "rounds", "only", "commit", "stallTimeout", "strict", "quiet"],
     help: `${PROVIDERS}
-Here --size is at most 5GB, --runs repeats each large transfer, and --rounds counts the small files (default 20).
+Here --size is at most 5GB, --runs repeats each large transfer, --rounds counts the small files (default 20),
+and --only takes upload and download.
 
 Example:
   archil-bench transfer ssh --host build1 --size 256MiB`,
@@ -73,6 +74,7 @@ Example:
     summary: "many sandboxes on one store at once",
     flags: [...SANDBOX_FLAGS, "sandboxes", "concurrency", "yes", ...MEASURING_FLAGS],
     help: `${PROVIDERS}
+Here --only takes create, write and read, --size and --creates are per sandbox, and each count is measured once.
 
 Example:
   archil-bench load podman --sandboxes 1,2,4,8 --size 256MiB`,

@@ -177,3 +177,8 @@ test.each([
   }))
   expect(flattening(steps)).toEqual({ write: count })
 })
+
+test("--runs adds no samples, and the result says so", async () => {
+  const { result } = await workplace().run(["load", "--sandboxes=1", "--only=create", "--runs=2", ...SMALL])
+  expect([result.settings.runs, codes(result)]).toEqual([1, expect.arrayContaining(["one-sample"])])
+})

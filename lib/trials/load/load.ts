@@ -23,6 +23,11 @@ const ONE_MACHINE: Warning = {
     "The sandboxes share one machine, so the curve may flatten at its CPUs or its link and not at the store. Use several ssh hosts or a vendor to tell.",
 }
 
+const ONE_SAMPLE: Warning = {
+  code: "one-sample",
+  message: "load measures each count once, whatever --runs says. Repeat the command for more samples.",
+}
+
 function plan({ provider, stores, settings }: Setup): Plan {
   const { only, sandboxes: counts } = settings
   const most = Math.max(...counts)
@@ -57,6 +62,8 @@ function plan({ provider, stores, settings }: Setup): Plan {
 
 async function run(trial: Trial): Promise<void> {
   if (trial.provider.oneMachine) trial.warn(ONE_MACHINE)
+  const { benchOptions, directory } = trial.settings
+  if (benchOptions.runs !== undefined && directory.runs > 1) trial.warn(ONE_SAMPLE)
   const curves = trial.columns.map((column) => ({ column, steps: [] as LoadStep[] }))
   for (const [round, count] of trial.settings.sandboxes.entries()) {
     for (const { column, steps } of rotated(curves, round)) {
