@@ -1,11 +1,12 @@
 // Builds addons for prebuilds/: this machine's with its own compiler, or any of the released ones with zig.
 import { spawnSync } from "node:child_process"
-import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs"
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join, resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { parseArgs } from "node:util"
+import { nodeHeaders } from "./node-headers.mjs"
 import { fileOf, TARGETS } from "./prebuild-targets.mjs"
 
 const USAGE = `usage: prebuild.mjs [--all | --target NAME...] [--out DIR]\ntargets: ${Object.keys(TARGETS).join(", ")}`
@@ -30,14 +31,6 @@ function toolchainOf({ platform, zig }) {
   return { ...tools, GYP_DEFINES: "OS=mac", LDFLAGS: "-s -undefined dynamic_lookup" }
 }
 
-/** With neither npm's `nodedir` nor headers beside this Node, node-gyp downloads them. */
-function headers() {
-  const prefix = dirname(dirname(process.execPath))
-  const asked = spawnSync("npm", ["config", "get", "nodedir"], { encoding: "utf8" }).stdout?.trim()
-  const found = [asked, prefix].find((dir) => dir && existsSync(join(dir, "include", "node", "node_api.h")))
-  return found ? { npm_config_nodedir: found } : {}
-}
-
 /** In a copy of the sources, because node-gyp-build would load whatever is left in build/ before any prebuild. */
 function build(target, out) {
   const copy = mkdtempSync(join(tmpdir(), "archil-bench-prebuild-"))
@@ -56,7 +49,7 @@ function build(target, out) {
     ]
     const { status, stdout, stderr } = spawnSync(process.execPath, [require.resolve("prebuildify/bin.js"), ...flags], {
       cwd: copy,
-      env: { JOBS: "max", ...process.env, ...headers(), ...toolchainOf(target) },
+      env: { JOBS: "max", ...process.env, ...nodeHeaders(), ...toolchainOf(target) },
       encoding: "utf8",
       maxBuffer: 64 << 20,
     })

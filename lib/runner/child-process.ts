@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process"
 import type { Duplex, Readable } from "node:stream"
 import { installation } from "../engine/installation"
-import { CHANNEL_FD, type Event, killGroup, type Order, onLines } from "./protocol"
+import { killGroup } from "../target/process-group"
+import { CHANNEL_FD, type Event, type Order, onLines } from "./protocol"
 
 export type Departure = { signal: NodeJS.Signals | null; code: number | null; error?: Error }
 

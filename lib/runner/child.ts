@@ -2,9 +2,10 @@ import { Socket } from "node:net"
 import { type Failure, interrupted, toFailure } from "../result/failure"
 import { Calls } from "../target/calls"
 import { Files } from "../target/files"
+import { killGroup } from "../target/process-group"
 import { removeTree } from "../target/tree"
 import type { Progress, Reporter } from "../workloads/session"
-import { CHANNEL_FD, type Event, HEARTBEAT_MS, killGroup, type Order, onLines, type Request } from "./protocol"
+import { CHANNEL_FD, type Event, HEARTBEAT_MS, type Order, onLines, type Request } from "./protocol"
 import { runSuite } from "./suite"
 
 /** The one process that touches the target. Its main thread never waits on it, so it can always name a stall. */

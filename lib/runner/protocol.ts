@@ -57,11 +57,3 @@ export function byLines(receive: (line: string) => void): (text: string) => void
 export function onLines(stream: Readable, receive: (line: string) => void): void {
   stream.setEncoding("utf8").on("data", byLines(receive))
 }
-
-export function killGroup(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
-  try {
-    process.kill(-pid, signal)
-  } catch {
-    // Nothing of it is left.
-  }
-}

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs"
-import { killGroup } from "../runner/protocol"
 import { readKernelFile } from "../target/kernel-file"
+import { killGroup } from "../target/process-group"
 import { runProgram } from "./program"
 import type { Exit } from "./shell"
 

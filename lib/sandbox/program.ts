@@ -1,12 +1,10 @@
 import { spawn } from "node:child_process"
 import { constants } from "node:os"
 import { Failure, UsageError } from "../result/failure"
-import { killGroup } from "../runner/protocol"
+import { killGroup } from "../target/process-group"
 import { openChannel } from "./files/channel"
 import type { Connection } from "./provider"
-import { type Exit, lastWords, type Shell, type ShellOptions, succeed } from "./shell"
-
-const KEPT_BYTES = 1 << 20
+import { appendOutput, type Exit, lastWords, type Shell, type ShellOptions, succeed } from "./shell"
 
 /** After a program has ended, how long its pipes may stay silent and open before a daemon is taken to hold them. */
 const DRAIN_MS = 500
@@ -47,8 +45,7 @@ export function runProgram([command = "", ...args]: string[], options: ProgramOp
         continue
       }
       child[name].setEncoding("utf8").on("data", (text: string) => {
-        output[name] += text
-        if (output[name].length > 2 * KEPT_BYTES) output[name] = output[name].slice(-KEPT_BYTES)
+        output[name] = appendOutput(output[name], text)
         onOutput?.(text, name)
       })
     }

@@ -1,9 +1,7 @@
 import { StringDecoder } from "node:string_decoder"
 import { Failure } from "../result/failure"
 import { unlessAborted } from "./bounded"
-import { type Exit, type ShellOptions, succeed } from "./shell"
-
-const KEPT_CHARACTERS = 1 << 20
+import { appendOutput, type Exit, type ShellOptions, succeed } from "./shell"
 
 /** Takes a piece of a command's output. Bytes may end in the middle of a character. */
 export type Hear = (stream: "stdout" | "stderr", piece: string | Uint8Array) => void
@@ -19,8 +17,7 @@ export async function transcribe(
   const hear: Hear = (stream, piece) => {
     const text = typeof piece === "string" ? piece : decoders[stream].write(Buffer.from(piece))
     if (text === "" || signal?.aborted) return
-    output[stream] += text
-    if (output[stream].length > 2 * KEPT_CHARACTERS) output[stream] = output[stream].slice(-KEPT_CHARACTERS)
+    output[stream] = appendOutput(output[stream], text)
     onOutput?.(text, stream)
   }
   const code = await unlessAborted(signal, run(hear))

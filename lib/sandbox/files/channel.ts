@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process"
 import type { Socket } from "node:net"
 import type { Readable, Writable } from "node:stream"
-import { killGroup } from "../../runner/protocol"
+import { killGroup } from "../../target/process-group"
 
 /** How long a program has to end by itself once its input is closed. */
 const LEAVE_MS = 2000

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process"
 import { delimiter, dirname, join } from "node:path"
 import { redact } from "../../result/redact"
+import { killGroup } from "../../target/process-group"
 import type { Session } from "../session"
 import { NO_REGISTRY } from "./lockfile"
 import type { NpmProgram } from "./program"
@@ -85,11 +86,7 @@ export async function runNpm(
       seconds = (performance.now() - began) / 1000
       lingering = setTimeout(finish, 250)
       if (pid === undefined) return
-      try {
-        process.kill(-pid, "SIGKILL")
-      } catch {
-        // The whole group has ended by itself.
-      }
+      killGroup(pid)
       report.group(pid, false)
     }
     const finish = (): void => {
