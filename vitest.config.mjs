@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.mjs"],
     setupFiles: ["test/vendors/support/guard-setup.mjs"],
+    reporters: ["default", "./test/support/skip-reporter.mjs"],
     testTimeout: 120_000,
     hookTimeout: 180_000,
     // Much of a test is waiting for a daemon or a limit, so two cores keep three busy.

@@ -18,7 +18,7 @@ function providerOf(name) {
 }
 
 for (const name of VENDORS) {
-  const skip = named.includes(name) ? null : "ARCHIL_BENCH_LIVE does not name it"
+  const skip = named.includes(name) ? null : "ARCHIL_BENCH_LIVE does not name the provider"
   providerContract(`the real ${name}`, async () => ({ provider: providerOf(name) }), { skip })
 
   test.runIf(!skip && named.includes("archil"))(`a real Archil disk in ${name}`, { timeout: 1_800_000 }, async () => {

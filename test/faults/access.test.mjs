@@ -17,7 +17,8 @@ it.skipIf(missing("tmpfs")).each(["write", "mark", "probe"])("%s on a read-only 
   expect(run.result.left_behind).toEqual([])
 })
 
-it.skipIf(process.getuid() !== 0)("a directory of another user gives EACCES", async () => {
+it("a directory of another user gives EACCES", async ({ skip }) => {
+  skip(process.getuid() !== 0, "only root can run as another user")
   const dir = scratch()
   chmodSync(dir, 0o755)
   expectFault(await cliAsNobody([dir]), { code: "EACCES", syscall: "mkdir" })

@@ -51,6 +51,13 @@ function obstacle(checks) {
   return null
 }
 
+/** `[name, reason]` for each fixture that cannot run here. */
+export function obstacles() {
+  return Object.entries(NEEDS)
+    .map(([name, checks]) => [name, obstacle(checks)])
+    .filter(([, reason]) => reason !== null)
+}
+
 /** Why fixture `name` cannot run here, or null. With ARCHIL_BENCH_REQUIRE_FIXTURES=1 it throws, so CI skips nothing. */
 export function missing(name) {
   if (!Object.hasOwn(NEEDS, name))
