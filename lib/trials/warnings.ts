@@ -22,7 +22,7 @@ export const trialWarnings = {
   retried: (): Warning => ({
     code: "retried",
     message:
-      "A provisioning sample includes a call that was repeated or throttled; `retries` says which. Run again for a clean one.",
+      "A sample includes a call that was repeated or throttled; `retries` says which. Run again for a clean one.",
   }),
   clockCorrected: (offsetMs: number, uncertaintyMs: number): Warning => ({
     code: "clock-corrected",

@@ -5,16 +5,20 @@ import { distinct } from "../../result/warnings"
 import { safeFailure, timed, within } from "../../sandbox/bounded"
 import type { Mount } from "../../sandbox/mount"
 import type { Forking } from "../../sandbox/store"
+import { countRetries } from "../../sandbox/vendor-calls"
 import { rotated, type Trial } from "../trial"
 import { trialWarnings } from "../warnings"
 import { withoutSameMachine } from "./cold-read"
 import { attempt, inNewSandbox, type Lane, type MountedLane, roundsOf } from "./lane"
 import { pool } from "./pool"
+import { withRetries } from "./retries"
 
 interface Branch {
   mount: Mount
   seconds: number
   how: string | undefined
+  /** Calls to a vendor that were repeated while the clock ran. */
+  retries: number
   remove(): Promise<void>
 }
 
@@ -22,17 +26,21 @@ interface ForkRound {
   parts: Record<"checkpoint" | "branch" | "mount" | "read", number>
   read: OkMeasurement
   how: string
+  retries: number
 }
 
 /** A branch that is a store of its own is attached to a new sandbox, whose creation is then the mount. */
 async function separateBranch({ fleet }: Trial, { volume }: Lane, fork: Forking, checkpoint: string): Promise<Branch> {
-  const made = await fleet.addStore(volume.store, async (id) => fork.branch?.(volume.id, checkpoint, id))
+  const made = await fleet.addStore(volume.store, (id) =>
+    countRetries(async () => fork.branch?.(volume.id, checkpoint, id)),
+  )
   const mount = await fleet.openWith({ volume: made.volume, role: "reader" })
   const remove = async (): Promise<void> => {
     await fleet.close(mount.sandbox)
     await fleet.deleteStore(made.volume)
   }
-  return { mount, seconds: made.seconds, how: made.made, remove }
+  const retries = made.made.retries + (mount.sandbox.connection.retries ?? 0)
+  return { mount, seconds: made.seconds, how: made.made.value, retries, remove }
 }
 
 async function innerBranch(
@@ -45,9 +53,14 @@ async function innerBranch(
   const { fleet } = trial
   const { volume, mount: origin } = lane
   const { sandbox, store, use } = origin
-  const call = (): Promise<[string | undefined, number]> =>
-    timed(async () => fork.branch?.(volume.id, checkpoint, branch))
-  const [how, seconds] = await within(sandbox.stepLimitS, `branch ${store.name}`, call, trial.signal)
+  const call = (): Promise<[{ value: string | undefined; retries: number }, number]> =>
+    timed(() => countRetries(async () => fork.branch?.(volume.id, checkpoint, branch)))
+  const [{ value: how, retries }, seconds] = await within(
+    sandbox.stepLimitS,
+    `branch ${store.name}`,
+    call,
+    trial.signal,
+  )
   const mount = await fleet.mount(sandbox, volume, {
     role: "reader",
     branch,
@@ -57,7 +70,7 @@ async function innerBranch(
     await fleet.unmount(mount)
     await within(sandbox.stepLimitS, "remove the fork", async () => fork.discard?.(volume.id, checkpoint, branch))
   }
-  return { mount, seconds, how, remove }
+  return { mount, seconds, how, retries, remove }
 }
 
 async function forkOnce(trial: Trial, lane: MountedLane, run: number, runs: number): Promise<ForkRound> {
@@ -80,14 +93,17 @@ async function forkOnce(trial: Trial, lane: MountedLane, run: number, runs: numb
     mount: branch.mount.seconds,
     read: read.runs?.[0]?.seconds as number,
   }
-  return { parts, read, how: branch.how ?? fork.how }
+  return { parts, read, how: branch.how ?? fork.how, retries: branch.retries }
 }
 
 function conclude({ provider }: Trial, rounds: ForkRound[]): OkMeasurement {
   const [first] = rounds as [ForkRound]
   const names = Object.keys(first.parts) as (keyof ForkRound["parts"])[]
   const sums = rounds.map(({ parts }) => names.reduce((sum, name) => sum + parts[name], 0))
-  const measurement = succeeded("fork", sums)
+  const measurement = withRetries(
+    succeeded("fork", sums),
+    rounds.map(({ retries }) => retries),
+  )
   const reads = rounds.map(({ read }) => read)
   const { cache, size_bytes } = pool("read", reads)
   const warnings = [...measurement.warnings, ...reads.flatMap((read) => read.warnings)]

@@ -4,8 +4,8 @@ import type { Volume } from "../../sandbox/mount"
 import type { Column } from "../column"
 import type { TrialSettings } from "../options"
 import { rotated, type Trial } from "../trial"
-import { trialWarnings } from "../warnings"
 import { because, type Lane, roundsOf } from "./lane"
+import { withRetries } from "./retries"
 
 /** The room that a store needs for these settings, with the npm tree and an inode for each small file. */
 export function roomNeeded({ directory: { size_bytes, creates, jobs } }: TrialSettings): number {
@@ -54,11 +54,7 @@ export async function provision(trial: Trial): Promise<Lane[]> {
         if (!tally.volume) column.fail(because("NO_STORE", "The store could not be created.", safeFailure(error)))
       }
       if (samples.length < runs) continue
-      const measurement = succeeded("provision", samples)
-      if (retries.some((count) => count > 0)) {
-        measurement.retries = retries
-        measurement.warnings.push(trialWarnings.retried())
-      }
+      const measurement = withRetries(succeeded("provision", samples), retries)
       if (column.store.provisionedWithSandbox) measurement.how = "a new sandbox, until its first command answers"
       column.record("provision", measurement)
     }

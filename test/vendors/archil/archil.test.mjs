@@ -119,6 +119,17 @@ describe.skipIf(skip)(`the archil store in sandboxes${skip ? ` (skipped: ${skip}
     expect(JSON.stringify(toVercel.map(({ headers }) => headers))).not.toContain(KEY)
   })
 
+  test("a fork that included a repeated call says so, for a branch and for a Drive", async () => {
+    const { backEnd, env } = await start()
+    for (const call of [/branches$/, /drives\/.*fork/]) backEnd.inject(call, { status: 429, times: 2 })
+    const { code, result, stderr } = await user(env).run([...RUN, "--store=volume", "--only=fork", ...SMALL])
+    expect(code, stderr).toBe(0)
+    for (const { measurements } of result.stores) {
+      expect(measurements.fork.retries).toEqual([2])
+      expect(codes(measurements.fork)).toContain("retried")
+    }
+  })
+
   test.for([
     [{ ARCHIL_API_KEY: "" }, /ARCHIL_API_KEY is not set/],
     [{ ARCHIL_REGION: "" }, /ARCHIL_REGION is not set/],
