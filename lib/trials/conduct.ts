@@ -14,7 +14,7 @@ import type { Provider } from "../sandbox/provider"
 import type { Store } from "../sandbox/store"
 import { readEnvironment } from "../target/environment"
 import { Column } from "./column"
-import { lifetimeS } from "./lifetime"
+import { lifetimeS, longestWorkS } from "./lifetime"
 import { type RawTrialOptions, readTrialOptions, type TrialOptions } from "./options"
 import type { Setup, Trial, TrialKind } from "./trial"
 import { trialWarnings } from "./warnings"
@@ -27,14 +27,6 @@ export function setUp(kind: TrialKind, provider: Provider, stores: Store[], opti
   const setup = { provider, stores, settings: readTrialOptions(options, kind.choices ?? kind.metrics) }
   kind.plan(setup)
   return setup
-}
-
-/** The slowest run that the limits allow. */
-function longestRunS({ stores, settings }: Setup): number {
-  const { npm_timeout_s, timeout_s, runs, size_bytes, jobs } = settings.directory
-  const install = settings.only.includes("npm_ci") ? npm_timeout_s : 0
-  const perStore = install + (settings.rounds ?? 5) * timeout_s + (runs * size_bytes * jobs) / 20e6
-  return stores.length * perStore + 600
 }
 
 function firstFault(stores: StoreResult[]): ErrorDetail | undefined {
@@ -145,7 +137,7 @@ export async function conduct(kind: TrialKind, setup: Setup, options: TrialOptio
     custody = new Custody(Ledger.begin(runId, provider.name, provider.options, scope), stepLimitS, options.abandon)
     fleet = new Fleet({
       ...{ runId, provider, custody, scopes, stepLimitS, signal: stop.signal },
-      lifetimeS: lifetimeS(provider, longestRunS(setup)),
+      lifetimeS: lifetimeS(provider, longestWorkS(setup)),
       onPrepared: (store, found) => {
         const column = columns.find((one) => one.store === store)
         column?.warn(...(found?.warnings ?? []))

@@ -1,7 +1,7 @@
 import { Failure } from "../../result/failure"
 import { ownName } from "../../sandbox/names"
 import type { Connection, Provider, ProviderOptions, SandboxSpec } from "../../sandbox/provider"
-import { countRetries } from "../../sandbox/vendor-calls"
+import { countRetries, noteRetry } from "../../sandbox/vendor-calls"
 import { e2bConnection } from "./connection"
 import { allOf, calls, type E2b, type E2bSandbox, type Listed, openE2b } from "./sdk"
 import { e2bVolume } from "./volume"
@@ -11,6 +11,8 @@ const KEY = "archil-bench"
 
 /** Connecting can only lengthen a sandbox's life. This is enough to unmount its stores. */
 const VISIT_MS = 300_000
+
+const PLAN_LIMIT = /Timeout cannot be greater than (\d+) hours/
 
 async function named({ Sandbox, access }: E2b, name: string, what = "look for the sandbox"): Promise<Listed[]> {
   const query = { metadata: { [KEY]: name }, state: ["running" as const, "paused" as const] }
@@ -49,6 +51,20 @@ async function start(
 export function e2bProvider({ image = "base" }: ProviderOptions): Provider {
   let opened: Promise<E2b> | undefined
   const open = (): Promise<E2b> => (opened ??= openE2b())
+  let longestS = Number.POSITIVE_INFINITY
+  /** No call tells the plan, but a refusal names its limit. A run that outlasts that fails, and says why. */
+  const startWithinPlan = async (e2b: E2b, spec: SandboxSpec): Promise<Connection> => {
+    const lifetimeS = Math.min(spec.lifetimeS, longestS)
+    try {
+      return await start(e2b, image, { ...spec, lifetimeS })
+    } catch (error) {
+      const allowedS = Number(PLAN_LIMIT.exec((error as Error).message)?.[1]) * 3600
+      if (!(allowedS > 0 && allowedS < lifetimeS)) throw error
+      longestS = allowedS
+      noteRetry()
+      return start(e2b, image, { ...spec, lifetimeS: allowedS })
+    }
+  }
   const ofSandbox = { restart: "kept", recreate: "lost", template: "kept" } as const
   return {
     name: "e2b",
@@ -69,7 +85,7 @@ export function e2bProvider({ image = "base" }: ProviderOptions): Provider {
     },
     create: async (spec) => {
       const e2b = await open()
-      const { value, retries } = await countRetries(() => start(e2b, image, spec))
+      const { value, retries } = await countRetries(() => startWithinPlan(e2b, spec))
       return { ...value, retries }
     },
     connect: async (name) => {

@@ -28,11 +28,14 @@ serviceSuite(e2b, () => {
     expect(new Set(commands.map(({ headers }) => headers["connect-timeout-ms"]))).toEqual(new Set([undefined]))
   })
 
-  test("a sandbox gets the time limit, and one beyond the account's is refused in E2B's words", async () => {
-    const { create, onlyBox } = await world(e2b)
+  test("a sandbox gets the time limit, or the longest that the account allows", async () => {
+    const { create, onlyBox, backEnd } = await world(e2b)
     await create({ lifetimeS: 2700 })
     expect(onlyBox().meta.asked.timeout).toBe(2700)
-    await expect(create({ lifetimeS: 7200 })).rejects.toThrow(/greater than 1 hours/)
+    expect((await create({ lifetimeS: 7200 })).retries).toBe(1)
+    expect((await create({ lifetimeS: 7200 })).retries).toBe(0)
+    const creates = backEnd.requests.filter(({ line }) => /^POST .*\/sandboxes$/.test(line))
+    expect(creates.map(({ json }) => json.timeout)).toEqual([2700, 7200, 3600, 3600])
   })
 
   test("a paused sandbox is not resumed by connect, and all that bear a name are deleted", async () => {
