@@ -13,6 +13,7 @@ describe.skipIf(missing("faultfs"))("npm ci on an object store", { timeout: 400_
     expect(code).toBe(0)
     expect(result.npm_ci_s).toMatchObject({ failed: true, timed_out: false })
     expect(result.npm_ci_s.error).toMatch(/lacks: symlink, chmod.*--no-bin-links/)
+    expect(result.npm_ci_s.error).not.toContain("complete log")
     expect(result.measurements.npm_ci.error.missing_operations).toContain("symlink")
     expect(result.measurements.rm_rf.error.code).toBe("NO_TREE")
     expect(left(store.backing)).toEqual([])

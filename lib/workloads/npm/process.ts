@@ -30,6 +30,12 @@ export interface Exit {
 
 const OUTPUT_LIMIT = 1 << 20
 
+function complaintIn(output: string): string {
+  // npm ends by pointing at its log, which is removed or was never written.
+  const [said = ""] = output.replace(/^npm (error|ERR!) ?/gm, "").split(/A complete log of|Log files were not written/)
+  return redact(said.slice(0, 2000)).replace(/\s+/g, " ").slice(0, 600).trim()
+}
+
 export function installArguments(npm: Npm, prefix: string): string[] {
   const quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", "--logs-max=0", "--no-color"]
   return ["ci", `--prefix=${prefix}`, `--cache=${npm.cache}`, "--ignore-scripts", "--omit=optional", ...quiet]
@@ -93,10 +99,7 @@ export async function runNpm(
       clearTimeout(limit)
       clearTimeout(lingering)
       signal.removeEventListener("abort", stop)
-      const complaint = redact((output.stderr || output.stdout).slice(0, 2000).replace(/^npm (error|ERR!) ?/gm, ""))
-        .replace(/\s+/g, " ")
-        .slice(0, 600)
-        .trim()
+      const complaint = complaintIn(output.stderr || output.stdout)
       const ok = child.exitCode === 0 && !timedOut
       if (signal.aborted) reject(signal.reason)
       else resolve({ ok, timedOut, signal: child.signalCode, seconds, stdout: output.stdout, complaint })
