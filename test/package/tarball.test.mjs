@@ -72,12 +72,19 @@ beforeAll(async () => {
 afterAll(() => folder && rmSync(folder, { recursive: true, force: true }))
 
 describe("npm pack", () => {
-  test("gives a small tarball of the code, its types, the schema and what compiles the addon", () => {
+  test("gives a small tarball of the code, its types, the schema, the manual and what compiles the addon", () => {
     const paths = packed.files.map(({ path }) => path)
     const allowed =
-      /^(dist\/|prebuilds\/|native\/(os\/)?\w+\.(cc|h)$|scripts\/(install|compile)\.mjs$|binding\.gyp$|package\.json$|README\.md$|LICENSE$)/
+      /^(dist\/|docs\/|examples\/|prebuilds\/|native\/(os\/)?\w+\.(cc|h)$|scripts\/(install|compile|node-headers)\.mjs$|binding\.gyp$|package\.json$|README\.md$|LICENSE$)/
     expect(paths.filter((path) => !allowed.test(path))).toEqual([])
-    expect(paths).toEqual(expect.arrayContaining(["dist/index.d.ts", "dist/result.schema.json", "binding.gyp"]))
+    expect(paths).toEqual(
+      expect.arrayContaining([
+        "dist/index.d.ts",
+        "dist/result.schema.json",
+        "binding.gyp",
+        "examples/stores/sshfs.json",
+      ]),
+    )
     expect(packed.size).toBeLessThan(2e6)
   })
 
