@@ -9,6 +9,8 @@ export interface Command {
   usage: string
   summary: string
   flags: FlagName[]
+  /** Lines of help for the flags that mean something of their own here. */
+  flagHelp?: Partial<Record<FlagName, string>>
   /** Shown under the flags by --help. */
   help: string
   /** Nothing is loaded for a command that does not run. */

@@ -27,8 +27,12 @@ Examples:
     usage: "[provider]",
     summary: "do fsynced writes survive an abrupt stop?",
     flags: [...SANDBOX_FLAGS, "records", "lookAgain", "commit", "timeout", "stallTimeout", "quiet"],
+    flagHelp: {
+      commit: "shell command run after every fsync, before a record counts as acknowledged",
+      timeout: "cut a store that has not reached --records after this long (default 60)",
+    },
     help: `${PROVIDERS}
-A store that has not reached --records after --timeout is cut then. Any verdict exits 0.
+Any verdict exits 0.
 
 Examples:
   archil-bench durability --store loop:ext4 --store rclone.json
@@ -42,6 +46,7 @@ Examples:
     usage: "[provider]",
     summary: "what survives stop, removal and a template?",
     flags: [...SANDBOX_FLAGS, "lookAgain", "commit", "stallTimeout", "quiet"],
+    flagHelp: { commit: "shell command run after writing to a store" },
     help: `${PROVIDERS}
 A dir: store is the host workspace, and any other store is the volume.
 
@@ -58,9 +63,14 @@ Example:
     usage: "[provider]",
     summary: "upload and download speed",
     flags: [...SANDBOX_FLAGS, "streams", "size", "runs", "rounds", "only", "commit", "stallTimeout", "strict", "quiet"],
+    flagHelp: {
+      size: "size of the large file, as 64MiB or 1GB (default 1GiB, at most 5GB)",
+      runs: "repeats of each large transfer (default 3)",
+      rounds: "small files to time (default 20)",
+      only: "upload, download or both, comma-separated",
+      commit: "shell command run inside every timed upload",
+    },
     help: `${PROVIDERS}
-Here --size is at most 5GB, --runs repeats each large transfer, --rounds counts the small files (default 20),
-and --only takes upload and download.
 
 Example:
   archil-bench transfer ssh --host build1 --size 256MiB`,
@@ -73,8 +83,13 @@ Example:
     usage: "[provider]",
     summary: "many sandboxes on one store at once",
     flags: [...SANDBOX_FLAGS, "sandboxes", "concurrency", "yes", ...MEASURING_FLAGS],
+    flagHelp: {
+      runs: "has no effect: each count of sandboxes is measured once",
+      creates: "4 KiB files for each sandbox to create (default 100)",
+      size: "size of each sandbox's sequential file, as 64MiB or 1GB (default 1GiB)",
+      only: "create, write and read, comma-separated",
+    },
     help: `${PROVIDERS}
-Here --only takes create, write and read, --size and --creates are per sandbox, and each count is measured once.
 
 Example:
   archil-bench load podman --sandboxes 1,2,4,8 --size 256MiB`,

@@ -37,10 +37,11 @@ function directoryCommand(others: Command[]): Command {
   }
 }
 
-function parserFor(flags: FlagName[]): Parser {
+function parserFor({ flags, flagHelp }: Pick<Command, "flags" | "flagHelp">): Parser {
   const parser = new Parser().exitOverride().configureOutput({ outputError: () => undefined })
   for (const name of flags) {
-    const [syntax, help] = FLAGS[name]
+    const [syntax, usualHelp] = FLAGS[name]
+    const help = flagHelp?.[name] ?? usualHelp
     if (help.startsWith("repeatable")) parser.option(syntax, help, (next, all: string[] = []) => [...all, next])
     else parser.option(syntax, help)
   }
@@ -51,14 +52,14 @@ function parserFor(flags: FlagName[]): Parser {
 export function wordsOf(argv: string[]): string[] {
   const withoutHelp = argv.filter((word) => word !== "--help" && word !== "-h")
   // The filler is the value of a last flag that lacks one, which the real parse then reports.
-  return parserFor(Object.keys(FLAGS) as FlagName[]).parseOptions([...withoutHelp, "--"]).operands
+  return parserFor({ flags: Object.keys(FLAGS) as FlagName[] }).parseOptions([...withoutHelp, "--"]).operands
 }
 
 async function dispatch(argv: string[], commands: Command[]): Promise<number> {
   const [first] = wordsOf(argv)
   const named = commands.find(({ name }) => name === first)
   const command = named ?? directoryCommand(commands)
-  const parser = parserFor(command.flags)
+  const parser = parserFor(command)
     .name(`archil-bench ${command.name}`.trim())
     .usage(`${command.usage} [flags]`.trim())
     .description(command.summary)
