@@ -2,6 +2,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { join } from "node:path"
+import { buildChild } from "./build-child.mjs"
 import { buildPlots } from "./build-plots.mjs"
 import { compile } from "./compile.mjs"
 import { isStale, root, step, tool } from "./steps.mjs"
@@ -52,6 +53,12 @@ function licencesOf(inputs) {
   return `/*\n${[readFileSync(join(root, "LICENSE"), "utf8"), ...texts].join("\n").replaceAll("*/", "* /")}*/\n`
 }
 
+/** A string is skipped over faster than an object literal, and is parsed only if it is used. */
+function asJsonText({ path }) {
+  const text = JSON.stringify(JSON.parse(readFileSync(path, "utf8")))
+  return { contents: `module.exports = JSON.parse(${JSON.stringify(text)})` }
+}
+
 async function writeStandalone() {
   const { version } = require("../package.json")
   const installation = { path: join(root, "lib", "engine", "bundled.ts") }
@@ -62,11 +69,14 @@ async function writeStandalone() {
     platform: "node",
     target: "node18",
     format: "iife",
+    // Both processes of every command parse the whole file.
+    minifyWhitespace: true,
     write: false,
     metafile: true,
     define: { BUNDLE_VERSION: JSON.stringify(version) },
     plugins: [
       { name: "installation", setup: (build) => build.onResolve({ filter: /\/installation$/ }, () => installation) },
+      { name: "json", setup: (build) => build.onLoad({ filter: /\.json$/ }, asJsonText) },
     ],
   })
   const head = `import { createRequire } from "node:module";
@@ -87,13 +97,12 @@ if (!existsSync(tool("tsc"))) {
 dropStalePrebuilds()
 if (!process.argv.includes("--no-addon") && isStale("build/Release/archil_bench.node", ADDON_SOURCES)) buildAddon()
 
-if (
-  isStale("dist/standalone.txt", ["lib", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"])
-) {
+if (isStale("dist/standalone.txt", ["lib", "package.json", "package-lock.json", "tsconfig.json", "scripts"])) {
   rmSync(dist, { recursive: true, force: true })
   step(tool("tsc"), [])
   chmodSync(join(dist, "cli", "bin.js"), 0o755)
   writeSchema()
+  await buildChild()
   await buildPlots()
   await writeStandalone()
 }

@@ -78,9 +78,8 @@ test("--version loads nothing that measures", async () => {
   ).toEqual([])
 })
 
-test("mark loads no schema, lockfile or other workload", async () => {
+test("mark loads no schema or lockfile, and its child is one file", async () => {
   const loaded = await loadedBy([scratch(), "mark"])
-  expect(loaded).toContain("dist/workloads/mark.js")
-  const others = /^dist\/workloads\/((create|write|read|watch|clean)\.js|probe\/|npm\/(install|cache))/
-  expect(loaded.filter((path) => NEVER_NEEDED.test(path) || others.test(path))).toEqual([])
+  expect(loaded).toContain("dist/runner/child-entry.js")
+  expect(loaded.filter((path) => NEVER_NEEDED.test(path) || path.startsWith("dist/workloads/"))).toEqual([])
 })

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import "./head-start"
 import { COMMANDS } from "./commands"
 import { main } from "./main"
 

@@ -8,4 +8,7 @@ if (!isMainThread) require("../engine/portable/worker-entry")
 else if (process.argv[2] === CHILD_ARGUMENT) require("../runner/child-entry")
 else if (process.argv[2] === AGENT_ARGUMENT) require("../agent/agent-entry")
 else if (process.argv[2] === FILES_ARGUMENT) require("../agent/files/server-entry")
-else void (require("./main") as typeof import("./main")).main(process.argv.slice(2), [])
+else {
+  require("./head-start")
+  void (require("./main") as typeof import("./main")).main(process.argv.slice(2), [])
+}

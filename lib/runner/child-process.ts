@@ -32,7 +32,7 @@ function spawnChild(): ChildProcess {
  * `startChild` takes it over in this same turn of the event loop.
  */
 export function startChildEarly(): void {
-  early = spawnChild().on("error", () => undefined)
+  early ??= spawnChild().on("error", () => undefined)
   setImmediate(() => {
     early?.kill("SIGKILL")
     early = undefined
