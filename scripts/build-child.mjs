@@ -1,9 +1,13 @@
 // Puts the supervised child into one file. Every command waits for it to load, and each file adds to that.
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { root } from "./steps.mjs"
 
-/** It is larger than all the code, and only `npm ci` reads it. */
-const LOCKFILE = { path: "../workloads/npm/workload-lock.json", external: true }
+/** Where each JSON file lies, seen from the child. The lockfile is larger than all the code, and only npm ci reads it. */
+const JSON_FILES = { "workload-lock.json": "../workloads/npm/workload-lock.json", "package.json": "../../package.json" }
+
+function leaveOutJson(build) {
+  build.onResolve({ filter: /\.json$/ }, ({ path }) => ({ path: JSON_FILES[basename(path)], external: true }))
+}
 
 export async function buildChild() {
   const { build } = await import("esbuild")
@@ -17,8 +21,6 @@ export async function buildChild() {
     platform: "node",
     target: "node18",
     format: "cjs",
-    plugins: [
-      { name: "lockfile", setup: (build) => build.onResolve({ filter: /workload-lock\.json$/ }, () => LOCKFILE) },
-    ],
+    plugins: [{ name: "json", setup: leaveOutJson }],
   })
 }
