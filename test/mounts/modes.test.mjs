@@ -108,9 +108,7 @@ for (const { name, needs = name, mount, type, cache = "evicted", lacks = [], var
       const { write, read } = result.measurements
       expect(result).toMatchObject({ engine, sha_ok: true })
       for (const one of [write, read]) expect(codes(one).includes("direct-unsupported")).toBe(!one.direct)
-      // The portable engine writes a last part of a block through a second descriptor, which some stores refuse.
-      if (!varies.includes("direct") && (engine === "native" || !lacks.includes("random_write")))
-        expect(result.settings.direct).toBe(!lacks.includes("direct"))
+      if (!varies.includes("direct")) expect(result.settings.direct).toBe(!lacks.includes("direct"))
       expect(left(dir)).toEqual(SEQUENTIAL_FILES)
     })
 

@@ -11,7 +11,7 @@ const DIRECT_ALIGNMENT = 4096
 export class File {
   readonly fd: number
   position = 0
-  /** Node cannot clear O_DIRECT, so what is less than a block goes through a second descriptor. */
+  /** Node cannot clear O_DIRECT, so a part of a block that the store refuses goes through a second descriptor. */
   private buffered: number | null = null
   private readonly descriptors: number[] = []
 
@@ -73,23 +73,39 @@ export class File {
   }
 
   private transfer(call: "read" | "write", data: Uint8Array, offset: number, size: number): number {
-    let fd = this.fd
-    let length = size
-    if (this.direct && this.aligned && size >= DIRECT_ALIGNMENT) {
-      length -= size % DIRECT_ALIGNMENT
-    } else if (this.direct) {
-      fd = this.second()
-      length = Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT))
-    }
-    const position = this.direct ? this.position : null
-    try {
+    const move = (fd: number, length: number): number => {
+      const position = this.direct ? this.position : null
       const moved = this.lane.call(call, () =>
         call === "read" ? readSync(fd, data, offset, length, position) : writeSync(fd, data, offset, length, position),
       )
       this.position += moved
       return moved
+    }
+    if (this.direct && !(this.aligned && size >= DIRECT_ALIGNMENT)) {
+      const length = Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT))
+      return this.partOfBlock((fd) => move(fd, length))
+    }
+    try {
+      return move(this.fd, this.direct ? size - (size % DIRECT_ALIGNMENT) : size)
     } catch (error) {
-      throw this.explain(error, fd !== this.fd)
+      throw this.explain(error)
+    }
+  }
+
+  /** The first descriptor is tried first: FUSE asks for no alignment, and on rclone a second writer can destroy the file. */
+  private partOfBlock(move: (fd: number) => number): number {
+    if (this.buffered === null) {
+      try {
+        return move(this.fd)
+      } catch (error) {
+        if (!(error instanceof FaultError && error.fault.code === "EINVAL")) throw this.explain(error)
+      }
+    }
+    const fd = this.second()
+    try {
+      return move(fd)
+    } catch (error) {
+      throw this.explain(error, true)
     }
   }
 
