@@ -7,6 +7,8 @@ export const CREATE = constants.O_CREAT | constants.O_EXCL | constants.O_WRONLY
 /** Node cannot ask the file system, and nearly all accept this. */
 const DIRECT_ALIGNMENT = 4096
 
+type Direction = "read" | "write"
+
 /** An open file whose every call is timed and shown by its lane. Call `abandon` in a `finally`. */
 export class File {
   readonly fd: number
@@ -72,41 +74,41 @@ export class File {
     return fd
   }
 
-  private transfer(call: "read" | "write", data: Uint8Array, offset: number, size: number): number {
-    const move = (fd: number, length: number): number => {
-      const position = this.direct ? this.position : null
-      const moved = this.lane.call(call, () =>
-        call === "read" ? readSync(fd, data, offset, length, position) : writeSync(fd, data, offset, length, position),
-      )
-      this.position += moved
-      return moved
-    }
+  private transfer(call: Direction, data: Uint8Array, offset: number, size: number): number {
     if (this.direct && !(this.aligned && size >= DIRECT_ALIGNMENT)) {
-      const length = Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT))
-      return this.partOfBlock((fd) => move(fd, length))
+      return this.partOfBlock(call, data, offset, Math.min(size, DIRECT_ALIGNMENT - (this.position % DIRECT_ALIGNMENT)))
     }
     try {
-      return move(this.fd, this.direct ? size - (size % DIRECT_ALIGNMENT) : size)
+      return this.move(this.fd, call, data, offset, this.direct ? size - (size % DIRECT_ALIGNMENT) : size)
     } catch (error) {
       throw this.explain(error)
     }
   }
 
   /** The first descriptor is tried first: FUSE asks for no alignment, and on rclone a second writer can destroy the file. */
-  private partOfBlock(move: (fd: number) => number): number {
+  private partOfBlock(call: Direction, data: Uint8Array, offset: number, length: number): number {
     if (this.buffered === null) {
       try {
-        return move(this.fd)
+        return this.move(this.fd, call, data, offset, length)
       } catch (error) {
         if (!(error instanceof FaultError && error.fault.code === "EINVAL")) throw this.explain(error)
       }
     }
     const fd = this.second()
     try {
-      return move(fd)
+      return this.move(fd, call, data, offset, length)
     } catch (error) {
       throw this.explain(error, true)
     }
+  }
+
+  private move(fd: number, call: Direction, data: Uint8Array, offset: number, length: number): number {
+    const position = this.direct ? this.position : null
+    const moved = this.lane.call(call, () =>
+      call === "read" ? readSync(fd, data, offset, length, position) : writeSync(fd, data, offset, length, position),
+    )
+    this.position += moved
+    return moved
   }
 
   private on(fd: number, call: () => void): void {
