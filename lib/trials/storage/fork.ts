@@ -29,18 +29,27 @@ interface ForkRound {
   retries: number
 }
 
+type Branched = Pick<Branch, "how" | "retries">
+
+async function branchOff(fork: Forking, id: string, checkpoint: string, branch: string): Promise<Branched> {
+  const { value: how, retries } = await countRetries(async () => fork.branch?.(id, checkpoint, branch))
+  return { how, retries }
+}
+
 /** A branch that is a store of its own is attached to a new sandbox, whose creation is then the mount. */
 async function separateBranch({ fleet }: Trial, { volume }: Lane, fork: Forking, checkpoint: string): Promise<Branch> {
-  const made = await fleet.addStore(volume.store, (id) =>
-    countRetries(async () => fork.branch?.(volume.id, checkpoint, id)),
-  )
-  const mount = await fleet.openWith({ volume: made.volume, role: "reader" })
+  const {
+    volume: copy,
+    made,
+    seconds,
+  } = await fleet.addStore(volume.store, (id) => branchOff(fork, volume.id, checkpoint, id))
+  const mount = await fleet.openWith({ volume: copy, role: "reader" })
   const remove = async (): Promise<void> => {
     await fleet.close(mount.sandbox)
-    await fleet.deleteStore(made.volume)
+    await fleet.deleteStore(copy)
   }
-  const retries = made.made.retries + (mount.sandbox.connection.retries ?? 0)
-  return { mount, seconds: made.seconds, how: made.made.value, retries, remove }
+  const retries = made.retries + (mount.sandbox.connection.retries ?? 0)
+  return { mount, seconds, how: made.how, retries, remove }
 }
 
 async function innerBranch(
@@ -53,14 +62,8 @@ async function innerBranch(
   const { fleet } = trial
   const { volume, mount: origin } = lane
   const { sandbox, store, use } = origin
-  const call = (): Promise<[{ value: string | undefined; retries: number }, number]> =>
-    timed(() => countRetries(async () => fork.branch?.(volume.id, checkpoint, branch)))
-  const [{ value: how, retries }, seconds] = await within(
-    sandbox.stepLimitS,
-    `branch ${store.name}`,
-    call,
-    trial.signal,
-  )
+  const call = (): Promise<[Branched, number]> => timed(() => branchOff(fork, volume.id, checkpoint, branch))
+  const [made, seconds] = await within(sandbox.stepLimitS, `branch ${store.name}`, call, trial.signal)
   const mount = await fleet.mount(sandbox, volume, {
     role: "reader",
     branch,
@@ -70,7 +73,7 @@ async function innerBranch(
     await fleet.unmount(mount)
     await within(sandbox.stepLimitS, "remove the fork", async () => fork.discard?.(volume.id, checkpoint, branch))
   }
-  return { mount, seconds, how, retries, remove }
+  return { mount, seconds, ...made, remove }
 }
 
 async function forkOnce(trial: Trial, lane: MountedLane, run: number, runs: number): Promise<ForkRound> {
