@@ -307,6 +307,13 @@ describe("mounts", () => {
     expect(await text(join(backing, "file"))).toBe("one")
     await freeze()
   })
+
+  test.skipIf(missing("sshfs"))("sshfs can be a round trip away", async () => {
+    const { dir } = await use(fixtures.mountSshfs({ roundTripMs: 50 }))
+    const began = performance.now()
+    await fs.mkdir(join(dir, "folder"))
+    expect(performance.now() - began).toBeGreaterThan(50)
+  })
 })
 
 describe("sandboxes", () => {

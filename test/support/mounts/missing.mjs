@@ -36,7 +36,7 @@ const NEEDS = {
   overlay: [...MOUNT, kernel("overlay")],
   bindfs: [...FUSE, ...programs("bindfs")],
   sshd: SSHD,
-  sshfs: [...FUSE, ...SSHD, ...programs("sshfs")],
+  sshfs: [...FUSE, ...SSHD, ...programs("sshfs", "cc")],
   rclone: [...FUSE, ...programs("rclone")],
   seaweed: programs("setpriv", "weed"),
   s3fs: [...FUSE, ...programs("s3fs", "weed")],

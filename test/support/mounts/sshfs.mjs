@@ -1,6 +1,7 @@
 import { readdir, readFile } from "node:fs/promises"
 import { resolve } from "node:path"
 import { until } from "../process.mjs"
+import { delaySshd } from "./delay-proxy.mjs"
 import { createFixture } from "./fixture.mjs"
 import { startSshd } from "./sshd.mjs"
 
@@ -12,12 +13,16 @@ async function allThreadsStopped(pid) {
   return states.every((status) => /^State:\s+T/m.test(status))
 }
 
-/** Between freeze() and thaw() every call that needs the daemon hangs. */
-export function mountSshfs({ backing } = {}) {
+/** The server is `roundTripMs` away. Between freeze() and thaw() every call that needs the daemon hangs. */
+export function mountSshfs({ backing, roundTripMs = 0 } = {}) {
   return createFixture("sshfs", async (fixture) => {
     backing ??= await fixture.folder("backing")
-    const server = await startSshd()
+    let server = await startSshd()
     fixture.defer(server.stop)
+    if (roundTripMs > 0) {
+      server = await delaySshd(server, roundTripMs)
+      fixture.defer(server.stop)
+    }
     const source = `${server.host}:${resolve(backing)}`
     const { dir, child, kill } = await fixture.mountFuse((point) => [
       "sshfs",
