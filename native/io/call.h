@@ -30,13 +30,14 @@ enum class Call : uint8_t {
   kSetXattr,
   kGetXattr,
   kLseek,
+  kCopyRange,
   kUnlink,
 };
 
 inline constexpr std::array kCallNames = {
-    "",      "open",      "write",     "fsync",     "close",     "commit",  "read", "fstat",
-    "lstat", "readdir",   "statx",     "fcntl",     "fdatasync", "fadvise", "mmap", "msync",
-    "flock", "fallocate", "fsetxattr", "fgetxattr", "lseek",     "unlink",
+    "",      "open",      "write",     "fsync",     "close",     "commit",          "read",   "fstat",
+    "lstat", "readdir",   "statx",     "fcntl",     "fdatasync", "fadvise",         "mmap",   "msync",
+    "flock", "fallocate", "fsetxattr", "fgetxattr", "lseek",     "copy_file_range", "unlink",
 };
 static_assert(kCallNames.size() == static_cast<size_t>(Call::kUnlink) + 1);
 

@@ -5,9 +5,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/file.h"
 #include "io/lock.h"
@@ -23,11 +25,12 @@ constexpr std::string_view kText = "written by archil-bench";
 constexpr int kCrashed = 255;
 
 struct CheckResult {
-  bool works;
+  // Empty if this system has no such call.
+  std::optional<bool> works;
   const char* detail;
 };
 
-using Check = CheckResult (*)(Worker& worker, File& file);
+using Check = CheckResult (*)(Worker& worker, File& file, const Value& job);
 
 CheckResult Expect(bool works, const char* otherwise) { return {works, works ? "" : otherwise}; }
 
@@ -55,7 +58,7 @@ int InChild(Worker& worker, Call call, const Function& function) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : kCrashed;
 }
 
-CheckResult CheckFlock(Worker& worker, File& file) {
+CheckResult CheckFlock(Worker& worker, File& file, const Value& /*job*/) {
   worker.Must(Call::kFlock, [&] { return TryFlock(file.fd()); });
   File second(worker, worker.Path(), O_RDWR);
   const int64_t result = worker.Try(Call::kFlock, [&] { return TryFlock(second.fd()); });
@@ -65,7 +68,7 @@ CheckResult CheckFlock(Worker& worker, File& file) {
 }
 
 // These locks belong to a process, so only another process can be refused.
-CheckResult CheckFcntlLock(Worker& worker, File& file) {
+CheckResult CheckFcntlLock(Worker& worker, File& file, const Value& /*job*/) {
   const auto lock = [&] { return TryFcntlLock(file.fd()); };
   worker.Must(Call::kFcntl, lock);
   const int error = InChild(worker, Call::kFcntl, lock);
@@ -74,7 +77,7 @@ CheckResult CheckFcntlLock(Worker& worker, File& file) {
   return Expect(error != 0, "a second process was granted the same exclusive lock");
 }
 
-CheckResult CheckMmap(Worker& worker, File& file) {
+CheckResult CheckMmap(Worker& worker, File& file, const Value& /*job*/) {
   std::array<uint8_t, 4096> page{};
   file.WriteAll(page.data(), page.size());
   {
@@ -100,13 +103,13 @@ CheckResult CheckMmap(Worker& worker, File& file) {
                 "what was written to the mapping is not in the file");
 }
 
-CheckResult CheckFallocate(Worker& worker, File& file) {
+CheckResult CheckFallocate(Worker& worker, File& file, const Value& /*job*/) {
   constexpr off_t kSize = 65536;
   worker.Must(Call::kFallocate, [&] { return os::Allocate(file.fd(), kSize); });
   return Expect(file.Stat().st_size == kSize, "the file did not grow");
 }
 
-CheckResult CheckXattr(Worker& worker, File& file) {
+CheckResult CheckXattr(Worker& worker, File& file, const Value& /*job*/) {
   constexpr const char* kName = "user.archil-bench";
   worker.Must(Call::kSetXattr, [&] { return os::SetAttribute(file.fd(), kName, kText.data(), kText.size()); });
   std::array<char, 256> value{};
@@ -115,12 +118,44 @@ CheckResult CheckXattr(Worker& worker, File& file) {
   return Expect(std::string_view(value.data(), size) == kText, "the attribute came back changed");
 }
 
+// A store may call a hole data. If it calls data a hole, cp copies zeros in its place.
+CheckResult CheckSeekData(Worker& worker, File& file, const Value& /*job*/) {
+  constexpr off_t kSize = 65536;
+  const std::vector<uint8_t> data(kSize, 'x');
+  file.WriteAll(data.data(), data.size());
+  const auto seek = [&](off_t from, int whence) {
+    const int64_t result = worker.Try(Call::kLseek, [&] { return os::OrErrno(lseek(file.fd(), from, whence)); });
+    // ENXIO says that there is no more data.
+    if (result < 0 && result != -ENXIO) worker.Fail(Call::kLseek, result);
+    return result;
+  };
+  const auto is_all_data = [&] {
+    return seek(0, SEEK_DATA) == 0 && seek(kSize - 1, SEEK_DATA) == kSize - 1 && seek(0, SEEK_HOLE) >= kSize;
+  };
+  if (!is_all_data()) return {false, "data that was just written was reported as a hole"};
+  file.Sync();
+  return Expect(is_all_data(), "data that was fsynced was reported as a hole");
+}
+
+CheckResult CheckCopyRange(Worker& worker, File& file, const Value& job) {
+  if (!os::kHasCopyRange) return {std::nullopt, "this system has no copy_file_range"};
+  File source(worker, job["source"].AsString(), O_RDONLY, false, File::Opening::kOnceReleased);
+  for (int64_t left = source.Stat().st_size; left > 0;) {
+    const int64_t moved = worker.Must(Call::kCopyRange, [&] { return os::CopyRange(source.fd(), file.fd(), left); });
+    if (moved == 0) return {false, "the copy ended before the end of the file"};
+    left -= moved;
+  }
+  return {true, ""};
+}
+
 Check FindCheck(const std::string& operation) {
   if (operation == "flock") return CheckFlock;
   if (operation == "fcntl_lock") return CheckFcntlLock;
   if (operation == "mmap") return CheckMmap;
   if (operation == "fallocate") return CheckFallocate;
   if (operation == "xattr") return CheckXattr;
+  if (operation == "seek_data") return CheckSeekData;
+  if (operation == "copy_range") return CheckCopyRange;
   throw std::invalid_argument("unknown operation " + operation);
 }
 
@@ -128,9 +163,9 @@ Value Run(Worker& worker, const Value& job) {
   const Check check = FindCheck(job["operation"].AsString());
   worker.watch().Restart();
   File file(worker, worker.Path(), O_CREAT | O_EXCL | O_RDWR);
-  const CheckResult result = check(worker, file);
+  const CheckResult result = check(worker, file, job);
   file.Close();
-  return Value::Object{{"works", result.works}, {"detail", result.detail}};
+  return Value::Object{{"works", result.works ? Value(*result.works) : Value()}, {"detail", result.detail}};
 }
 
 const Loop kLoop("check", Run);

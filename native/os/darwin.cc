@@ -64,6 +64,10 @@ int64_t Allocate(int fd, off_t size) {
   return OrErrno(ftruncate(fd, size));
 }
 
+const bool kHasCopyRange = false;
+
+int64_t CopyRange(int /*from*/, int /*to*/, size_t /*size*/) { return -ENOSYS; }
+
 int64_t SetAttribute(int fd, const char* name, const char* value, size_t size) {
   return OrErrno(fsetxattr(fd, name, value, size, 0, 0));
 }

@@ -64,6 +64,13 @@ int64_t PagesInCore(void* mapping, size_t size, uint8_t* pages) { return OrErrno
 // Not posix_fallocate, which writes zeros where the file system refuses.
 int64_t Allocate(int fd, off_t size) { return OrErrno(fallocate(fd, 0, 0, size)); }
 
+const bool kHasCopyRange = true;
+
+// glibc before 2.27 lacks the call, and until 2.30 it reads and writes where the kernel refuses.
+int64_t CopyRange(int from, int to, size_t size) {
+  return OrErrno(syscall(SYS_copy_file_range, from, nullptr, to, nullptr, size, 0));
+}
+
 int64_t SetAttribute(int fd, const char* name, const char* value, size_t size) {
   return OrErrno(fsetxattr(fd, name, value, size, 0));
 }

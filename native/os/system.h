@@ -53,6 +53,9 @@ int64_t DropCache(int fd, uint64_t size);
 // Sets one byte per page. Its lowest bit is set if the page is in memory.
 int64_t PagesInCore(void* mapping, size_t size, uint8_t* pages);
 int64_t Allocate(int fd, off_t size);
+// Copies between the positions of two files, and returns the count. Only for a system that has kHasCopyRange.
+int64_t CopyRange(int from, int to, size_t size);
+extern const bool kHasCopyRange;
 int64_t SetAttribute(int fd, const char* name, const char* value, size_t size);
 int64_t GetAttribute(int fd, const char* name, char* value, size_t size);
 

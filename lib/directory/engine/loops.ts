@@ -162,7 +162,12 @@ export const LOOPS = {
    * `works` is null if the engine cannot try. `detail` says why `works` is not true.
    */
   check: {
-    parameters: { path, operation: oneOf(["flock", "fcntl_lock", "mmap", "fallocate", "xattr"]) },
+    parameters: {
+      path,
+      operation: oneOf(["flock", "fcntl_lock", "mmap", "fallocate", "xattr", "seek_data", "copy_range"]),
+      /** The file that `copy_range` copies. The caller compares the two, as some stores read only a closed file. */
+      source: optional(text, ""),
+    },
     output: single<{ works: boolean | null; detail: string }>,
   },
   /** Asks for an exclusive lock. It ends if that is refused. Otherwise `done` is 1, and it holds the lock until cancelled. */

@@ -289,7 +289,7 @@ describe.each(engines)("the $name engine", (engine) => {
     })
   })
 
-  test.for(["flock", "fcntl_lock", "mmap", "fallocate", "xattr"])(
+  test.for(["flock", "fcntl_lock", "mmap", "fallocate", "xattr", "seek_data"])(
     "checks %s, or says that it cannot",
     async (operation) => {
       const path = join(scratchOnDisk(), "file")
