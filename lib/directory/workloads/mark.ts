@@ -4,6 +4,7 @@ import { warnings } from "../../result/warnings"
 import { CREATE, ifExists } from "../target/files"
 import { isMarker } from "../target/marker"
 import { commit } from "./sampling/poll-task"
+import { checkText, eventually } from "./sampling/read-back"
 import type { Session } from "./sampling/session"
 
 export async function workload(session: Session): Promise<void> {
@@ -27,9 +28,11 @@ export async function workload(session: Session): Promise<void> {
     await file.sync()
   })
   await commit(session)
+  const writtenAt = Date.now()
+  await eventually(session, () => checkText(session, path, text))
   await session.mount.check()
   work.disown(path)
   // A pause after the clock was read is part of the lag that a watcher finds.
   if ((session.pauses.resumedAt() ?? 0) > began) report.warn(warnings.paused("visibility"))
-  report.facts({ written_at_ms: Date.now() })
+  report.facts({ written_at_ms: writtenAt })
 }

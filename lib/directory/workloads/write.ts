@@ -10,11 +10,19 @@ import { bootTime, machineId } from "../target/identity"
 import { SEQUENTIAL_NAME } from "../target/names"
 import { Direct } from "./sampling/direct"
 import { commit, pollTask } from "./sampling/poll-task"
-import { BLOCK_BYTES, checkBlocks, checkSize, eventually, readBlocks, sampleIndexes } from "./sampling/read-back"
+import {
+  BLOCK_BYTES,
+  checkBlocks,
+  checkSize,
+  checkText,
+  eventually,
+  readBlocks,
+  sampleIndexes,
+} from "./sampling/read-back"
 import { Sampler } from "./sampling/sampler"
 import { newSeed, writerOf } from "./sampling/seed"
 import type { Session } from "./sampling/session"
-import { activeRuns, concurrentRun, type FileInfo, sequentialFiles } from "./sequential/file"
+import { activeRuns, concurrentRun, type FileInfo, type SequentialFile, sequentialFiles } from "./sequential/file"
 import { burstWarnings, dataWarnings, describeRun, hasSpareCpus, measureRuns } from "./sequential/throughput"
 
 /** How many blocks of each file are read back. */
@@ -66,6 +74,15 @@ async function explainExisting(session: Session, error: Failure): Promise<never>
   throw concurrentRun(path, await otherRunAt(session, path))
 }
 
+/** If a read-back failed because another run wrote `data`, then `paths` are that run's, and must not be removed. */
+async function explainMismatch(session: Session, error: unknown, data: string, paths: string[]): Promise<never> {
+  session.signal.throwIfAborted()
+  const otherRun = await otherRunAt(session, data)
+  if (!otherRun) throw error
+  for (const path of paths) session.work.disown(path)
+  throw concurrentRun(data, otherRun)
+}
+
 /** Checks the file's size and a sample of its blocks, too few to warm a cache for the read. */
 async function checkFile(session: Session, worker: WorkerInput, run: number): Promise<void> {
   const { size_bytes: size } = session.settings
@@ -77,11 +94,7 @@ async function checkFile(session: Session, worker: WorkerInput, run: number): Pr
     await eventually(session, () => checkSize(session, worker.path, size))
     await eventually(session, () => checkBlocks(session, worker, blocks))
   } catch (error) {
-    session.signal.throwIfAborted()
-    const otherRun = await otherRunAt(session, worker.path)
-    if (!otherRun) throw error
-    session.work.disown(worker.path)
-    throw concurrentRun(worker.path, otherRun)
+    await explainMismatch(session, error, worker.path, [worker.path])
   }
 }
 
@@ -108,6 +121,7 @@ async function prepare(
 async function publish(session: Session, workers: WorkerInput[]): Promise<void> {
   const { files, report, runId, settings, work } = session
   const written = sequentialFiles(session)
+  const saved: { file: SequentialFile; path: string; text: string }[] = []
   for (const [index, file] of written.entries()) {
     report.phase({ phase: "hashing", metric: "write", total: settings.size_bytes, unit: "bytes" })
     const sha256 = await hashStream(session, (workers[index] as WorkerInput).seed)
@@ -125,12 +139,21 @@ async function publish(session: Session, workers: WorkerInput[]): Promise<void> 
       machine: machineId(),
       booted_at: bootTime(),
     }
-    work.own(file.info)
-    await files.writeNew(file.info, JSON.stringify(info)).catch((error: Failure) => explainExisting(session, error))
-    work.own(file.digest)
-    await files.writeNew(file.digest, sha256).catch((error: Failure) => explainExisting(session, error))
+    for (const [path, text] of [
+      [file.info, JSON.stringify(info)],
+      [file.digest, sha256],
+    ] as const) {
+      work.own(path)
+      await files.writeNew(path, text).catch((error: Failure) => explainExisting(session, error))
+      saved.push({ file, path, text })
+    }
   }
   await commit(session)
+  for (const { file, path, text } of saved) {
+    await eventually(session, () => checkText(session, path, text)).catch((error: unknown) =>
+      explainMismatch(session, error, file.data, Object.values(file)),
+    )
+  }
   for (const path of written.flatMap(Object.values)) work.disown(path)
 }
 

@@ -54,6 +54,19 @@ describe("the io rows", () => {
     },
   )
 
+  it.each([512, 1536, 4608, 2 ** 20 + 512])("read back random writes of %i bytes", async (bytes) => {
+    const { code, stderr, result } = await cli([scratchOnDisk(), ...short("rand_write"), `--block-size=${bytes}`])
+    expect([code, statuses(result)], stderr).toEqual([0, { rand_write: "ok" }])
+  })
+
+  it.skipIf(missing("faultfs"))(
+    "find a wrong block of 512 bytes, though the page cache has the right one",
+    async () => {
+      const { dir } = await faultyStore({ keepCache: true, rules: [{ op: "write", match: FILE, zero: true }] })
+      expectFault(await cli([dir, ...short("rand_write"), "--block-size=512"]), { code: "DATA_MISMATCH" })
+    },
+  )
+
   it("are unsupported with the portable engine", async () => {
     const { code, result } = await cli([scratch(), ...short(), "--engine=js"])
     expect([code, statuses(result)]).toEqual([0, all(IO_ROWS, "unsupported")])

@@ -47,7 +47,6 @@ export async function checkSize({ files }: Session, path: string, expected: numb
 }
 
 export interface Block {
-  /** The read is buffered if the store needs a direct one to be better aligned. */
   offset: number
   /** At most BLOCK_BYTES. */
   length: number
@@ -59,19 +58,32 @@ let buffer: Uint8Array | undefined
  * Reads blocks of a file with O_DIRECT, so that the page cache neither answers for the store nor is filled by
  * read-ahead. Where the store refuses O_DIRECT, the reads are buffered. Calls must not overlap.
  */
-export function readBlocks({ files }: Session, path: string, blocks: Block[]): Promise<Buffer[]> {
+export function readBlocks({ files }: Pick<Session, "files">, path: string, blocks: Block[]): Promise<Buffer[]> {
   const read = (flags: number): Promise<Buffer[]> =>
     files.withFile(path, flags, async (file) => {
-      buffer ??= alignedBuffer(BLOCK_BYTES)
+      buffer ??= alignedBuffer(2 * BLOCK_BYTES)
       const found: Buffer[] = []
       for (const { offset, length } of blocks) {
-        found.push(Buffer.from(buffer.subarray(0, await file.read(buffer, offset, length))))
+        // A direct read must cover whole aligned blocks.
+        const start = offset % BLOCK_BYTES
+        const end = start + length
+        const aligned = buffer.subarray(0, Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES)
+        const count = await file.read(aligned, offset - start, end)
+        found.push(Buffer.from(aligned.subarray(start, Math.min(count, end))))
       }
       return found
     })
   return read(READ | (constants.O_DIRECT ?? 0)).catch((error: unknown) =>
     hasCode(error, "EINVAL", "ENOTSUP", "EOPNOTSUPP") ? read(READ) : Promise.reject(error),
   )
+}
+
+/** Checks that a file holds `text` and nothing else. It is at most BLOCK_BYTES long. */
+export async function checkText(session: Session, path: string, text: string): Promise<void> {
+  const expected = Buffer.from(text)
+  await checkSize(session, path, expected.length)
+  const [found] = await readBlocks(session, path, [{ offset: 0, length: expected.length }])
+  if (!found?.equals(expected)) throw dataMismatch(path, 0)
 }
 
 /** Compares blocks of a file with the seed's stream. The file starts at chunk `firstChunk` of that stream. */

@@ -42,6 +42,16 @@ describe.skipIf(missing("faultfs"))("the read-back", () => {
     expectFault(run, { code: "DATA_MISMATCH", path: expect.stringMatching(/seq\.1\.bin$/) })
   })
 
+  it.each([
+    ["seq.sha256", { ignore: true }, "SIZE_MISMATCH", small("write")],
+    ["seq.1.json", { zero: true }, "DATA_MISMATCH", [...small("write"), "--jobs=2", "--engine=js"]],
+    ["visible.txt", { zero: true }, "DATA_MISMATCH", ["mark"]],
+  ])("covers %s", async (match, effect, code, args) => {
+    const { dir } = await faultyStore({ keepCache: true, rules: [{ op: "write", match, ...effect }] })
+    expectFault(await cli([dir, ...args]), { code, path: expect.stringContaining(match) })
+    expect(left(dir)).toEqual([])
+  })
+
   it("finds one empty file among many", async () => {
     const { dir } = await faultyStore({ rules: [{ op: "write", match: "/f57", ignore: true }] })
     expectFault(await cli([dir, "--only=create"]), { code: "SIZE_MISMATCH", path: expect.stringMatching(/f57$/) })
@@ -56,7 +66,7 @@ describe.skipIf(missing("faultfs"))("the read-back", () => {
   it("reads a few blocks of a large file, with no read-ahead", async () => {
     const store = await faultyStore()
     expect((await cli([store.dir, ...small("write"), "--size=64MiB"])).code).toBe(0)
-    // Eight samples, and the file's first bytes once more before the digest is saved.
-    expect((await store.calls()).read).toBe(9)
+    // Eight samples, and the file's first bytes once more before the digest is saved. Then seq.json and seq.sha256.
+    expect((await store.calls()).read).toBe(11)
   })
 })
