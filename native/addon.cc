@@ -15,6 +15,7 @@
 #include "data/stream.h"
 #include "data/value.h"
 #include "loops/loop.h"
+#include "os/child.h"
 #include "os/clock.h"
 #include "os/system.h"
 #include "threads/job.h"
@@ -23,7 +24,7 @@ namespace archil_bench {
 namespace {
 
 // Raise it, here and in lib/directory/engine/native.ts, when these exports or an existing loop's values change.
-constexpr int kAbi = 7;
+constexpr int kAbi = 8;
 
 // Makes a deep copy, so that no other thread touches JavaScript's memory.
 Value FromJs(const Napi::Value& value) {
@@ -174,6 +175,15 @@ Napi::Value PlainFsyncs(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), static_cast<double>(os::PlainFsyncs()));
 }
 
+// adoptOrphans(on)
+void Adopt(const Napi::CallbackInfo& info) { AdoptOrphans(info[0].ToBoolean()); }
+
+// reap(pid)
+void Reap(const Napi::CallbackInfo& info) {
+  const pid_t orphan = info[0].ToNumber().Int32Value();
+  if (orphan > 0) waitpid(orphan, nullptr, WNOHANG);
+}
+
 // node-addon-api catches only Napi::Error. Any other exception would end the process.
 template <Napi::Value (*Function)(const Napi::CallbackInfo&)>
 Napi::Value WithTypeErrors(const Napi::CallbackInfo& info) {
@@ -191,6 +201,8 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports.Set("fill", Napi::Function::New<WithTypeErrors<Fill>>(env));
   exports.Set("clockCostNs", Napi::Function::New<ClockCost>(env));
   exports.Set("plainFsyncs", Napi::Function::New<PlainFsyncs>(env));
+  exports.Set("adoptOrphans", Napi::Function::New<Adopt>(env));
+  exports.Set("reap", Napi::Function::New<Reap>(env));
   return exports;
 }
 

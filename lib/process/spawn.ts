@@ -28,6 +28,13 @@ function checkDescriptors(): void {
   }
 }
 
+const started = new Set<number>()
+
+/** Whether `startProgram` started this process, and Node has yet to collect its exit status. */
+export function isStartedProgram(pid: number): boolean {
+  return started.has(pid)
+}
+
 export interface StartOptions {
   /** Variables to add to the environment of this process. */
   env?: NodeJS.ProcessEnv
@@ -50,8 +57,10 @@ export function startProgram(
   try {
     checkDescriptors()
     const child = spawn(command, args, { env: replaceEnv ? env : { ...process.env, ...env }, cwd, detached: true })
-    child.on("error", fail)
-    return child.pid === undefined ? null : child
+    const { pid } = child.on("error", fail)
+    if (pid === undefined) return null
+    started.add(pid)
+    return child.on("exit", () => started.delete(pid))
   } catch (error) {
     process.nextTick(fail, error)
     return null
@@ -121,7 +130,7 @@ export function runProgram(argv: string[], options: RunOptions = {}): Promise<Pr
       removeAbortListener()
       if (exitedAt === undefined) killGroup(pid)
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy()
-      child.removeAllListeners("exit").removeAllListeners("close").unref()
+      child.off("exit", onExit).removeAllListeners("close").unref()
       const code = child.exitCode ?? 128 + constants.signals[child.signalCode ?? "SIGKILL"]
       if (signal?.aborted) reject(signal.reason)
       else resolve({ code, signal: child.signalCode, timedOut, seconds, ...output.text })
@@ -131,6 +140,12 @@ export function runProgram(argv: string[], options: RunOptions = {}): Promise<Pr
         if (silent) finish()
         silent = true
       }, DRAIN_CHECK_MS)
+    }
+    const onExit = (): void => {
+      exitedAt = performance.now()
+      limit?.clear()
+      if (options.killGroupOnExit) killGroup(pid)
+      finishOnceSilent()
     }
     const limit = limitSeconds === undefined ? undefined : new TimeLimit(limitSeconds, () => finish(true))
     const removeAbortListener = onAbort(signal, () => finish())
@@ -144,12 +159,7 @@ export function runProgram(argv: string[], options: RunOptions = {}): Promise<Pr
         if (isComplete?.()) finishOnceSilent()
       })
     }
-    child.on("exit", () => {
-      exitedAt = performance.now()
-      limit?.clear()
-      if (options.killGroupOnExit) killGroup(pid)
-      finishOnceSilent()
-    })
+    child.on("exit", onExit)
     child.on("close", () => finish())
     // A program that does not read its input reports the reason in its exit code.
     child.stdin.on("error", () => undefined)

@@ -20,6 +20,8 @@ export const ErrorSchema = outputTyped(
     after_s: v.optional(Amount),
     expected_bytes: v.optional(v.nullable(Count)),
     found_bytes: v.optional(v.nullable(Count)),
+    /** The mounts that a clean-up found and left alone. */
+    mounts: v.optional(v.array(v.string())),
     /** Capability ids, as `probe` reports them. */
     missing_operations: v.optional(v.array(v.string())),
   }),
@@ -122,6 +124,8 @@ const OkMeasurementSchema = v.object({
   parts: v.optional(v.record(v.string(), v.array(Amount))),
   /** User and system seconds of each sample of `exec`. */
   cpu_s: v.optional(v.array(Amount)),
+  /** The seconds that flushing the store took after each sample of `exec`. They are not part of the sample. */
+  flush_s: v.optional(v.array(Amount)),
   /** The `io` rows: the requested seconds of one run. */
   duration_s: v.optional(Amount),
   block_bytes: v.optional(Count),

@@ -9,7 +9,7 @@ import { distinct } from "./warnings"
 const CACHE_ORDER = ["memory-backed", "resident", "unknown", "evicted"] as const
 
 /** The keys that have one item for each sample. */
-const LISTS = ["runs", "cpu_s", "operations", "seconds", "rounds", "retries"] as const
+const LISTS = ["runs", "cpu_s", "flush_s", "operations", "seconds", "rounds", "retries"] as const
 
 function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0)

@@ -31,13 +31,15 @@ enum class Call : uint8_t {
   kGetXattr,
   kLseek,
   kCopyRange,
+  kChmod,
+  kRmdir,
   kUnlink,
 };
 
 inline constexpr std::array kCallNames = {
-    "",      "open",      "write",     "fsync",     "close",     "commit",          "read",   "fstat",
-    "lstat", "readdir",   "statx",     "fcntl",     "fdatasync", "fadvise",         "mmap",   "msync",
-    "flock", "fallocate", "fsetxattr", "fgetxattr", "lseek",     "copy_file_range", "unlink",
+    "",          "open",      "write", "fsync",           "close",   "commit", "read",   "fstat", "lstat",
+    "readdir",   "statx",     "fcntl", "fdatasync",       "fadvise", "mmap",   "msync",  "flock", "fallocate",
+    "fsetxattr", "fgetxattr", "lseek", "copy_file_range", "chmod",   "rmdir",  "unlink",
 };
 static_assert(kCallNames.size() == static_cast<size_t>(Call::kUnlink) + 1);
 

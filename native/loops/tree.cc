@@ -5,12 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
-#include <condition_variable>
 #include <cstring>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -19,6 +15,7 @@
 
 #include "data/buffer.h"
 #include "loops/loop.h"
+#include "threads/work_queue.h"
 
 namespace archil_bench {
 namespace {
@@ -55,43 +52,7 @@ struct Folder {
 };
 
 // The folders that no worker has listed yet.
-class Queue {
- public:
-  void Add(Folder folder) {
-    const std::lock_guard lock(mutex_);
-    folders_.push_back(std::move(folder));
-    if (waiting_ > 0) changed_.notify_one();
-  }
-
-  // `finished_one` says that the caller has listed the folder that it took last. Returns nothing at the end.
-  std::optional<Folder> Take(Worker& worker, bool finished_one) {
-    std::unique_lock lock(mutex_);
-    if (finished_one) --busy_;
-    while (folders_.empty() && busy_ > 0) {
-      worker.StopIfCancelled();
-      ++waiting_;
-      changed_.wait_for(lock, std::chrono::milliseconds(10));
-      --waiting_;
-      // Otherwise the wait would count as part of the next call.
-      if (!folders_.empty()) worker.watch().Lap();
-    }
-    if (folders_.empty()) {
-      changed_.notify_all();
-      return std::nullopt;
-    }
-    ++busy_;
-    Folder folder = std::move(folders_.back());
-    folders_.pop_back();
-    return folder;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<Folder> folders_;
-  size_t busy_ = 0;
-  size_t waiting_ = 0;
-};
+using Queue = WorkQueue<Folder>;
 
 class Walker {
  public:

@@ -6,6 +6,10 @@
 #include <cerrno>
 #include <cstdint>
 
+#if defined(__linux__)
+#include <sys/prctl.h>
+#endif
+
 namespace archil_bench {
 
 // The wait status of our own child, or a negative errno. Waiting for any child would steal Node's.
@@ -15,6 +19,13 @@ inline int64_t WaitFor(pid_t child) {
     if (errno != EINTR) return -errno;
   }
   return status;
+}
+
+// While it is on, this process becomes the parent of its descendants' orphans. Only Linux offers that.
+inline void AdoptOrphans([[maybe_unused]] bool on) {
+#if defined(__linux__)
+  prctl(PR_SET_CHILD_SUBREAPER, on ? 1 : 0);
+#endif
 }
 
 }  // namespace archil_bench

@@ -54,7 +54,7 @@ export function workplace(extra = {}) {
     },
     expectNothingLeft() {
       expect(mounts()).toEqual([])
-      const ours = (name) => /archil-bench-[0-9a-f]{16}|\.jsonl$/.test(name)
+      const ours = (name) => /archil-bench-[0-9a-f]{16}|archil-bench\/[0-9a-f]{10}-\d|\.jsonl$/.test(name)
       expect([state, temporary, backing].flatMap(list).filter(ours)).toEqual([])
     },
   }

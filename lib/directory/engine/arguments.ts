@@ -44,6 +44,10 @@ const chunk = parser<Uint8Array>(
   `at most ${CHUNK_BYTES} bytes`,
   (value) => value instanceof Uint8Array && value.length <= CHUNK_BYTES,
 )
+export const byteStrings = parser<Uint8Array[]>(
+  "a list of byte strings",
+  (value) => Array.isArray(value) && value.every((item) => item instanceof Uint8Array),
+)
 const list = parser<unknown[]>("a list that is not empty", (value) => Array.isArray(value) && value.length > 0)
 
 export function oneOf<const T extends string>(choices: readonly T[]): Parser<T> {

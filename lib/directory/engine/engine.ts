@@ -55,4 +55,7 @@ export interface Engine {
   clockCostNs(): number
   /** How often this process has used fsync because a file system on macOS refused F_FULLFSYNC. */
   plainFsyncs?(): number
+  /** While it is on, this process becomes the parent of its descendants' orphans, and must `reap` those that end. */
+  adoptOrphans?(on: boolean): void
+  reap?(pid: number): void
 }

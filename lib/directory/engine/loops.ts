@@ -1,5 +1,6 @@
 /** The table of timed loops. Each entry has a file of the same name in native/loops/. Times are in nanoseconds. */
 import {
+  byteStrings,
   count,
   flag,
   type Input,
@@ -153,6 +154,11 @@ export const LOOPS = {
   },
   /** Every path is the same folder, which the workers walk together. They `lstat` each entry, or `read` each file. */
   tree: { parameters: { paths: listOf(path), read: flag }, output: perWorker<Walked> },
+  /** Every path is the same folder, which the workers remove together, untimed. They return the mounts that they left. */
+  remove_tree: {
+    parameters: { paths: listOf(path), mountPoints: byteStrings },
+    output: perWorker<{ mounts: string[] }>,
+  },
   /** Finds the share of these files that is in the page cache, after evicting them if asked. Null if it is unknown. */
   cache: { parameters: { files: listOf(path), evict: flag }, output: single<{ resident: number | null }> },
   /** Times a shell command in the same way as the other loops time their commit command. */

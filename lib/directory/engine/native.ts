@@ -1,10 +1,11 @@
+import { environmentWith, RUN_COMMAND } from "../../process/shell-command"
 import { errnoName } from "../../result/errno"
 import { checkedFill } from "./arguments"
 import type { Engine, Fault, Status, Task } from "./engine"
 import { type Job, parseJob } from "./loops"
 
 /** Must equal `kAbi` in native/addon.cc. A build left over from another version would be misread. */
-const ABI = 7
+const ABI = 8
 
 interface AddonFault extends Omit<Fault, "code"> {
   /** `SYSTEM`, or the code of the Fault. */
@@ -18,7 +19,7 @@ interface AddonStatus extends Omit<Status<unknown>, "end"> {
   outputs: unknown[]
 }
 
-interface Addon extends Pick<Engine, "generator" | "fill" | "clockCostNs" | "plainFsyncs"> {
+interface Addon extends Pick<Engine, "generator" | "fill" | "clockCostNs" | "plainFsyncs" | "adoptOrphans" | "reap"> {
   abi: number
   start(loop: string, paths: string[], parameters: object, onEnd: () => void): { poll(): AddonStatus; cancel(): void }
 }
@@ -28,12 +29,18 @@ function faultOf({ kind, errno, syscall, path, detail }: AddonFault): Fault {
   return { code: kind, syscall, path, detail: kind === "DIRECT_REFUSED" ? errnoName(errno) : detail }
 }
 
+/** Replaces a job's shell command by the script and the environment that keep it out of the argument list. */
+function commandParameters(job: Job): object {
+  const [key, command] = "command" in job ? ["command", job.command] : ["commit", "commit" in job ? job.commit : null]
+  if (command === null) return {}
+  const environment = Object.entries(environmentWith(command)).map(([name, value]) => `${name}=${value}`)
+  return { [key]: RUN_COMMAND, environment }
+}
+
 function start(addon: Addon, input: Job): Task<unknown> {
   const { job, paths, output } = parseJob(input)
-  const runsCommand = "command" in job || ("commit" in job && job.commit !== null)
-  const environment = runsCommand ? Object.entries(process.env).map(([name, value]) => `${name}=${value}`) : []
   let wake = (): void => undefined
-  const task = addon.start(job.kind, paths, { ...job, environment }, () => wake())
+  const task = addon.start(job.kind, paths, { ...job, ...commandParameters(job) }, () => wake())
   return {
     wait: (ms) =>
       new Promise((resolve) => {
@@ -65,5 +72,7 @@ export function nativeEngine(loaded: unknown): Engine {
     fill: checkedFill(addon.fill),
     clockCostNs: addon.clockCostNs,
     plainFsyncs: addon.plainFsyncs,
+    adoptOrphans: addon.adoptOrphans,
+    reap: addon.reap,
   }
 }

@@ -1,15 +1,17 @@
 import { Socket } from "node:net"
 import { boundedOutput } from "../../process/bounded-output"
+import { hasMark, killDescendants } from "../../process/descendants"
 import { restoreNodeOptions } from "../../process/node-options"
 import { onLines } from "../../process/output"
 import { watchForPauses } from "../../process/pauses"
 import { killGroup } from "../../process/spawn"
 import { type Failure, interrupted, toFailure } from "../../result/failure"
+import { selectEngine } from "../engine/select"
 import type { Progress } from "../options"
 import { Calls } from "../target/calls"
 import { Files } from "../target/files"
 import { MountGuard } from "../target/mount-guard"
-import { removeTree } from "../target/tree"
+import { WorkFolder } from "../target/work-folder"
 import type { Reporter } from "../workloads/sampling/session"
 import { openCommitOutput } from "./commit-output"
 import { CHANNEL_FD, type Event, HEARTBEAT_MS, type Instruction, type Request } from "./protocol"
@@ -21,6 +23,7 @@ class Child {
   private cancellation = new AbortController()
   private readonly groups = new Set<number>()
   private progress: Progress = { phase: "setting up" }
+  private runId = ""
   private ownedCount = 0
   private ended = false
   /** Whether a run has ended well, and the next may follow. */
@@ -52,6 +55,7 @@ class Child {
   }
 
   private async start(request: Request): Promise<void> {
+    this.runId = request.runId
     const calls = new Calls(request.settings.stall_timeout_s * 1000)
     const pauses = watchForPauses()
     const heartbeat = setInterval(() => {
@@ -76,12 +80,13 @@ class Child {
   private async removeLeftovers({ dir, mount, paths }: Instruction & { type: "sweep" }): Promise<void> {
     const files = new Files(new Calls(Number.POSITIVE_INFINITY))
     const guard = new MountGuard(files, dir, () => undefined)
-    await guard.start(await files.realpath(dir), mount)
-    while (paths.length > 0) {
-      await guard.check()
-      await removeTree(files, paths.pop() as string)
-      this.send({ type: "owned", paths })
-    }
+    const realDir = await files.realpath(dir)
+    await guard.start(realDir, mount)
+    files.engine = selectEngine("auto", realDir).engine
+    const onOwned = (left: string[], mounts: string[]): void => this.send({ type: "owned", paths: left, mounts })
+    const work = new WorkFolder(files, guard, { dir, runId: "" }, onOwned)
+    for (const path of paths) work.own(path)
+    await work.removeOwned()
   }
 
   private reporter(): Reporter {
@@ -147,6 +152,8 @@ class Child {
 
   /** Ends by a signal, as `process.exit` waits for threads that may be stuck in the mount. */
   private die(): void {
+    const isMarked = hasMark(this.runId)
+    killDescendants((one) => one.parent === process.pid || isMarked(one))
     for (const pid of [...this.groups, process.pid]) killGroup(pid)
   }
 }

@@ -1,4 +1,5 @@
 import type { Duplex, Readable } from "node:stream"
+import { hasMark, killDescendants } from "../../process/descendants"
 import { onLines } from "../../process/output"
 import { killGroup } from "../../process/spawn"
 import { handlesOf, takeChild } from "./prespawn"
@@ -40,6 +41,7 @@ export function startChild(first: Listener): ChildHandle {
   const output = child.stderr as Readable
   const groups = new Set([child.pid])
   const listen = new Set(["exit", "close"])
+  let runId = ""
   let released = false
   const step = (name: string, error?: Error): void => {
     listen.delete(name)
@@ -64,9 +66,15 @@ export function startChild(first: Listener): ChildHandle {
     child.unref()
   }
   return {
-    send: (instruction) => void channel.write(`${JSON.stringify(instruction)}\n`),
+    send: (instruction) => {
+      if (instruction.type === "start") runId = instruction.request.runId
+      channel.write(`${JSON.stringify(instruction)}\n`)
+    },
     abandon: () => {
-      if (!released) for (const pid of groups) killGroup(pid)
+      if (released) return
+      const isMarked = hasMark(runId)
+      killDescendants((one) => (listen.has("exit") && one.pid === child.pid) || isMarked(one))
+      for (const pid of groups) killGroup(pid)
       release()
     },
     release,

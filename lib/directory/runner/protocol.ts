@@ -23,6 +23,8 @@ export interface Request {
   mount?: string
   /** The birth time that the mount's root must have, as for `mount`. With null it is only reported. */
   born?: string | null
+  /** The directory is a trial's own, and the trial removes it. */
+  isTrial?: boolean
   /** After a good run the child waits for another request. */
   keepAlive?: boolean
   runId: string
@@ -47,7 +49,7 @@ export type Event =
   | { type: "measurement"; metric: MetricId; measurement: Measurement }
   | { type: "mount"; identity: string; born?: string }
   | { type: "output"; text: string }
-  | { type: "owned"; paths: string[] }
+  | { type: "owned"; paths: string[]; mounts: string[] }
   | { type: "group"; pid: number; alive: boolean }
   | { type: "no-such-directory" }
   | { type: "end"; failure: RunFailure | null }

@@ -18,6 +18,7 @@ export class Recorder {
   owned: string[] = []
   /** The identity of the mount that `owned` is on. */
   mount = ""
+  private foreignMounts: string[] = []
   private facts: Facts = {}
   private readonly warnings: Warning[] = []
   private readonly measurements: Measurements = {}
@@ -37,7 +38,7 @@ export class Recorder {
       this.facts = { ...this.facts, ...event.facts, settings: { ...this.facts.settings, ...event.facts.settings } }
     } else if (event.type === "warning") this.warnings.push(event.warning)
     else if (event.type === "measurement") this.measurements[event.metric] = event.measurement
-    else if (event.type === "owned") this.owned = event.paths
+    else if (event.type === "owned") [this.owned, this.foreignMounts] = [event.paths, event.mounts]
     else if (event.type === "mount") this.mount = event.identity
   }
 
@@ -77,7 +78,7 @@ export class Recorder {
       environment: { ...environment, npm },
       harness,
       measurements,
-      left_behind: this.owned,
+      left_behind: [...new Set([...this.owned, ...this.foreignMounts])],
       warnings: distinct([...this.generalWarnings(), ...all.flatMap((one) => one.warnings)]),
     }
   }

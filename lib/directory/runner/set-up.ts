@@ -42,6 +42,7 @@ export async function loadEngine({ settings, dir }: Request, { files, report }: 
     const selection = selections.get(settings.engine) ?? selectEngine(settings.engine, await avoid())
     selections.set(settings.engine, selection)
     const { engine, fallbackReason } = selection
+    files.engine = engine
     report.facts({ engine: engine.name })
     const reason = fallbackReason === null ? "it was asked for" : `the addon did not load (${fallbackReason})`
     if (engine.name === "js") report.warn(warnings.jsEngine(reason))

@@ -88,7 +88,7 @@ export async function runSuite(request: Request, services: Services): Promise<vo
   if (request.mustExist && !(await findDirectory(files, dir))) return send({ type: "no-such-directory" })
 
   const mount = new MountGuard(files, dir, services.abort)
-  const folder = new WorkFolder(files, mount, dir, runId, (paths) => send({ type: "owned", paths }))
+  const folder = new WorkFolder(files, mount, request, (paths, mounts) => send({ type: "owned", paths, mounts }))
   const claims = new Claims(files, folder, runId, report)
   let failure: unknown
   try {

@@ -23,6 +23,7 @@ export interface Invocation extends Callbacks {
   ifMissing?: string
   barrier?: Request["barrier"]
   mount?: Request["mount"]
+  isTrial?: Request["isTrial"]
   /** Ends the run without waiting for clean-up. */
   abandon?: AbortSignal
   /** Shared by the runs of one session, which must not overlap. */
@@ -186,6 +187,7 @@ export async function supervise(invocation: Invocation): Promise<Supervised> {
     mode,
     dir: resolve(dir),
     barrier: invocation.barrier,
+    isTrial: invocation.isTrial,
     mount: invocation.mount ?? shared?.mount?.identity,
     ...(shared && { keepAlive: true, born: shared.mount?.born ?? null }),
     mustExist: invocation.ifMissing !== undefined,

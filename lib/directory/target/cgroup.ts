@@ -1,5 +1,5 @@
 import { dirname, join, relative } from "node:path"
-import { readKernelFile } from "./kernel-file"
+import { readKernelFile } from "../../process/kernel-file"
 import { contains, type Mount, readMounts } from "./mount-table"
 
 export interface Limits {

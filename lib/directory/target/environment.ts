@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs"
 import * as os from "node:os"
+import { readKernelFile } from "../../process/kernel-file"
 import type { Environment } from "../../result/directory-schema"
 import { installation } from "../engine/installation"
 import { readLimits } from "./cgroup"
-import { readKernelFile } from "./kernel-file"
 
 /** gVisor reports a fixed build date in place of a real kernel's. */
 function isGvisor(): boolean {

@@ -1,7 +1,8 @@
-import fs, { constants, type Dir, type Dirent, type Stats, type StatsFs } from "node:fs"
+import fs, { constants, type Dirent, type Stats, type StatsFs } from "node:fs"
 import { promisify } from "node:util"
 import { retry } from "../../process/retry"
 import { Failure, hasCode } from "../../result/failure"
+import type { Engine } from "../engine/engine"
 import type { Calls } from "./calls"
 import { contains } from "./mount-table"
 
@@ -11,7 +12,8 @@ const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_WRONLY } = constant
 export const READ: number = O_RDONLY | O_NONBLOCK
 export const CREATE: number = O_WRONLY | O_CREAT | O_EXCL
 
-const BATCH = 1024
+/** Linux's O_PATH, which Node does not name. It refers to a folder without sending an open to the store. */
+export const O_PATH = 0o10000000
 
 export interface OpenFile {
   /** Reads into `buffer` until it has `enough` bytes (default: it is full) or the file ends, and returns the count. */
@@ -51,6 +53,8 @@ export class Files {
    * which are most of a session's overhead. No other call blocks.
    */
   localFolders: string[] = []
+  /** The native engine removes trees. Without it, the portable remover does. */
+  engine: Engine | undefined
   private blockingCalls = 0
 
   constructor(readonly calls: Calls) {}
@@ -120,45 +124,6 @@ export class Files {
       () => fs.readdirSync(path, options),
       (done) => fs.readdir(path, options, done),
     )
-  }
-
-  /** Lists a folder a part at a time, as a million names at once take a gigabyte. */
-  async inBatches(path: string, use: (entries: Dirent[]) => Promise<void>): Promise<void> {
-    const options = { bufferSize: BATCH }
-    const folder = await this.quick<Dir>(
-      "readdir",
-      path,
-      () => fs.opendirSync(path, options),
-      (done) => fs.opendir(path, options, done),
-    )
-    const read = (): Promise<Dirent | null> =>
-      this.quick(
-        "readdir",
-        path,
-        () => folder.readSync(),
-        (done) => folder.read(done),
-      )
-    const next = async (): Promise<Dirent[]> => {
-      const entries: Dirent[] = []
-      for (let entry = await read(); entry; entry = await read()) {
-        if (entries.push(entry) === BATCH) break
-      }
-      return entries
-    }
-    try {
-      for (let count = BATCH; count === BATCH; ) {
-        const entries = await next()
-        count = entries.length
-        await use(entries)
-      }
-    } finally {
-      await this.quick<void>(
-        "close",
-        path,
-        () => folder.closeSync(),
-        (done) => folder.close(done),
-      )
-    }
   }
 
   /** Returns false if the name exists already. */

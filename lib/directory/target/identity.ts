@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto"
 import { readlinkSync, statSync } from "node:fs"
 import { hostname } from "node:os"
+import { readKernelFile } from "../../process/kernel-file"
 import { hasCode } from "../../result/failure"
-import { readKernelFile } from "./kernel-file"
 
 /** Identifies a process, also against a later one with the same pid and one on another machine. */
 export interface ProcessId {

@@ -1,12 +1,9 @@
 import { constants } from "node:fs"
 import { join } from "node:path"
 import type { Failure } from "../../result/failure"
-import type { Files } from "./files"
+import { type Files, O_PATH } from "./files"
 import { mountChanged, mountIdentity } from "./mount-identity"
 import { WORK_FOLDER } from "./names"
-
-/** Linux's O_PATH, which Node does not name. It refers to a folder without sending an open to the store. */
-const O_PATH = 0o10000000
 
 /** How often the mount table is read while other programs, such as npm, write to the target. */
 const INTERVAL_MS = 200

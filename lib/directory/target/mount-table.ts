@@ -97,3 +97,13 @@ export function findMount(mounts: Mount[], path: string): Mount | null {
   }
   return found
 }
+
+/** The mount points at or below a real path. They are bytes, as a name need not be UTF-8. */
+export function mountPointsUnder(realPath: Buffer): Buffer[] {
+  const points =
+    process.platform === "linux" && readMounts().length > 0
+      ? parseMountInfo(readFileSync("/proc/self/mountinfo", "latin1")).map(({ point }) => point)
+      : readMounts().map(({ point }) => Buffer.from(point).toString("latin1"))
+  const inside = points.filter((point) => contains(realPath.toString("latin1"), point))
+  return [...new Set(inside)].map((point) => Buffer.from(point, "latin1"))
+}

@@ -5,7 +5,7 @@ import { Failure } from "../../result/failure"
 import { type Claim, listClaims } from "./claim"
 import type { Files } from "./files"
 import { liveness } from "./identity"
-import { removeTree } from "./tree"
+import { removeTree } from "./remove-tree"
 
 export function temporaryFolderPath(): string {
   return resolve(tmpdir(), `archil-bench-${process.getuid?.() ?? "user"}`)

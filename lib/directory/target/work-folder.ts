@@ -1,25 +1,26 @@
 import { dirname, join } from "node:path"
-import { Failure, hasCode, systemFailure } from "../../result/failure"
+import { Failure, hasCode, systemFailure, toFailure } from "../../result/failure"
 import { type Files, ifExists } from "./files"
 import type { MountGuard } from "./mount-guard"
 import { scratchName, WORK_FOLDER } from "./names"
-import { removeTree } from "./tree"
+import { removeTree } from "./remove-tree"
 
 /** `<dir>/archil-bench/`, and the paths in it that this run must remove before it ends. */
 export class WorkFolder {
   readonly path: string
   private readonly owned = new Set<string>()
+  private readonly foreignMounts = new Set<string>()
   private scratchCount = 0
   private made = false
 
   constructor(
     private readonly files: Files,
     private readonly guard: MountGuard,
-    private readonly dir: string,
-    private readonly runId: string,
-    private readonly onOwned: (paths: string[]) => void,
+    private readonly owner: { dir: string; runId: string; isTrial?: boolean },
+    /** `mounts` are those that a removal found and left alone. */
+    private readonly onOwned: (paths: string[], mounts: string[]) => void,
   ) {
-    this.path = join(dir, WORK_FOLDER)
+    this.path = join(owner.dir, WORK_FOLDER)
   }
 
   /** Whether the folder is there. Fails if something else has its name. */
@@ -37,7 +38,7 @@ export class WorkFolder {
   async ensure(): Promise<void> {
     await this.guard.check()
     if (await this.exists()) return
-    await makeFolders(this.files, this.dir)
+    await makeFolders(this.files, this.owner.dir)
     this.made = (await this.files.mkdir(this.path)) || this.made
     await this.exists()
   }
@@ -45,31 +46,35 @@ export class WorkFolder {
   /** Records that the run must remove a path. Call it before the path is created. */
   own(path: string): void {
     this.owned.add(path)
-    this.onOwned([...this.owned])
+    this.report()
   }
 
   disown(path: string): void {
     this.owned.delete(path)
-    this.onOwned([...this.owned])
+    this.report()
   }
 
   /** Makes a new folder, which is removed when the run ends. */
-  async scratch(kind: string): Promise<string> {
-    await this.ensure()
-    const path = join(this.path, scratchName(kind, this.runId, this.scratchCount++))
-    this.own(path)
-    try {
-      if (!(await this.files.mkdir(path))) throw systemFailure("EEXIST", "mkdir", path)
-    } catch (error) {
-      this.disown(path)
-      throw error
-    }
-    return path
+  scratch(kind: string): Promise<string> {
+    return this.makeScratch(join(this.path, scratchName(kind, this.owner.runId, this.scratchCount++)))
+  }
+
+  /**
+   * As `scratch`, for a command that may bind a socket, whose path has at most 107 bytes. A trial removes its whole
+   * directory, so there the folder needs no name that `clean` would know.
+   */
+  shortScratch(kind: string): Promise<string> {
+    if (!this.owner.isTrial) return this.scratch(kind)
+    return this.makeScratch(join(this.owner.dir, `${this.owner.runId.slice(0, 6)}-${this.scratchCount++}`))
   }
 
   async remove(path: string): Promise<void> {
     await this.guard.check()
-    await removeTree(this.files, path)
+    await removeTree(this.files, path).catch((error: unknown) => {
+      for (const mount of toFailure(error).detail.mounts ?? []) this.foreignMounts.add(mount)
+      this.report()
+      throw error
+    })
     await this.guard.check()
     this.disown(path)
   }
@@ -96,6 +101,22 @@ export class WorkFolder {
       .check()
       .then(() => this.files.rmdir(this.path))
       .catch(() => undefined)
+  }
+
+  private async makeScratch(path: string): Promise<string> {
+    await this.ensure()
+    this.own(path)
+    try {
+      if (!(await this.files.mkdir(path))) throw systemFailure("EEXIST", "mkdir", path)
+    } catch (error) {
+      this.disown(path)
+      throw error
+    }
+    return path
+  }
+
+  private report(): void {
+    this.onOwned([...this.owned], [...this.foreignMounts])
   }
 }
 

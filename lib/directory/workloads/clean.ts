@@ -1,4 +1,5 @@
 import { join } from "node:path"
+import { succeeds } from "../../process/timeout"
 import { hasCode } from "../../result/failure"
 import { CLAIM_NAME } from "../target/claim"
 import { isMarker } from "../target/marker"
@@ -22,8 +23,8 @@ export async function workload({ files, report, runId, signal, work }: Session):
       }
       if (named || (await isMarker(files, path).catch(unreadable))) {
         work.own(path)
-        await work.remove(path)
-        removed.push(name)
+        // A path that stays is tried again at the end of the run, which then reports the error.
+        if (await succeeds(work.remove(path))) removed.push(name)
       } else {
         kept.push(name)
       }

@@ -1,6 +1,6 @@
 import { toFailure } from "../../result/failure"
 import { OPERATIONS } from "./operations"
-import { AGENT_HEARTBEAT_MS, type AgentContext, type AgentLine, LINE_PREFIX } from "./protocol"
+import { AGENT_HEARTBEAT_MS, type AgentContext, type AgentLine, INPUT_VARIABLE, LINE_PREFIX } from "./protocol"
 
 type Operation = (input: unknown, context: AgentContext<unknown>) => unknown
 
@@ -25,8 +25,12 @@ async function serve(name: string, input: string): Promise<void> {
   } catch (error) {
     const { code, message } = toFailure(error)
     send({ type: "failed", code, message })
+    // A thread that is stuck in a mount would keep the process alive.
+    if (code === "STALLED") process.stdout.write("", killSelf)
   }
   clearInterval(heartbeat)
 }
 
-void serve(process.argv[3] as string, process.argv[4] as string)
+const input = process.env[INPUT_VARIABLE] as string
+delete process.env[INPUT_VARIABLE]
+void serve(process.argv[3] as string, input)

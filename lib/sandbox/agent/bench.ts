@@ -37,6 +37,7 @@ export async function bench(input: BenchInput, { signal, emit }: AgentContext<Be
   const { result } = await supervise({
     ...input,
     mount: mount.identity,
+    isTrial: true,
     signal,
     onProgress,
     onOutput: output.write,

@@ -47,3 +47,11 @@ export function makeBundle(): Bundle {
     missing,
   }
 }
+
+let code: string | undefined
+
+/** The bundle's code, which is made once. */
+export function bundleCode(): string {
+  code ??= makeBundle().code
+  return code
+}

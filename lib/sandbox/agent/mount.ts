@@ -38,17 +38,21 @@ export async function verifyMount(recorded: MountRecord): Promise<MountRecord> {
 export interface MountState {
   /** Whether `path` leads to another mount than the folder it lies in. */
   mounted: boolean
+  realPath: string
+  /** The mount points below it. */
+  inside: string[]
 }
 
 /** With `follow`, a symlink counts too, which is how Modal attaches a volume. Without, the mount is not touched. */
 export async function inspectMount({ path, follow }: { path: string; follow: boolean }): Promise<MountState> {
   const parent = await ifExists(fs.realpath(dirname(path)))
-  if (parent === null) return { mounted: false }
+  if (parent === null) return { mounted: false, realPath: path, inside: [] }
   const literal = join(parent, basename(path))
   const real = follow ? ((await ifExists(fs.realpath(literal))) ?? literal) : literal
   const mounts = readMounts()
   const found = findMount(mounts, real)
-  return { mounted: found !== findMount(mounts, parent) }
+  const inside = mounts.flatMap(({ point }) => (point.startsWith(`${real}/`) ? [point] : []))
+  return { mounted: found !== findMount(mounts, parent), realPath: real, inside }
 }
 
 export interface AwaitedMount {

@@ -1,9 +1,11 @@
 import { bench } from "./bench"
 import { fileRequest } from "./files/requests"
 import { awaitMount, identifyMount, inspectMount, verifyMount } from "./mount"
+import { runMountCommand } from "./mount-command"
 import { servePeer } from "./peer/serve"
 import { clock, settle, survey, tcp, whereabouts } from "./probes"
 import { checkRecords } from "./record"
+import { killMarked, removeHome, removeTrees } from "./remove"
 import { timeScript } from "./time-script"
 import { writeRecords } from "./write-records"
 
@@ -16,6 +18,10 @@ export const OPERATIONS = {
   fileRequest,
   identifyMount,
   inspectMount,
+  killMarked,
+  removeHome,
+  removeTrees,
+  runMountCommand,
   servePeer,
   settle,
   survey,

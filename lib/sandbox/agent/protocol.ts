@@ -1,6 +1,9 @@
 /** The agent is the bundle, run inside a sandbox for one operation. It answers with one JSON value a line. */
 export const AGENT_ARGUMENT = "--archil-bench-agent"
 
+/** The input may hold a command with a password, so it is in no argument list. */
+export const INPUT_VARIABLE = "ARCHIL_BENCH_INPUT"
+
 /** Some providers merge stdout with stderr, and a login shell may print a greeting. */
 export const LINE_PREFIX = "@archil-bench "
 

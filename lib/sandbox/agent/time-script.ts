@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { watchForPauses } from "../../process/pauses"
+import { environmentWith, RUN_COMMAND } from "../../process/shell-command"
 import type { AgentContext } from "./protocol"
 
 /**
@@ -8,7 +9,7 @@ import type { AgentContext } from "./protocol"
  * group and writes straight to the agent's stderr, so a cut reaches it and the agent does no work while it is timed.
  */
 export async function runScript(script: string, signal: AbortSignal): Promise<number> {
-  const child = spawn("sh", ["-c", script], { stdio: ["ignore", 2, 2], signal })
+  const child = spawn("sh", ["-c", RUN_COMMAND], { env: environmentWith(script), stdio: ["ignore", 2, 2], signal })
   const [code] = (await once(child, "exit")) as [number | null]
   return code ?? 137
 }

@@ -3,8 +3,8 @@ import { SAVE_NODE_OPTIONS } from "../../process/node-options"
 import { byLines } from "../../process/output"
 import { onAbort, TimeLimit } from "../../process/timeout"
 import { Failure } from "../../result/failure"
-import { AGENT_ARGUMENT, type AgentLine, LINE_PREFIX } from "../agent/protocol"
-import { type Exit, outputTail, type ShellOptions, sh, TAIL_CHARACTERS } from "./shell"
+import { AGENT_ARGUMENT, type AgentLine, INPUT_VARIABLE, LINE_PREFIX } from "../agent/protocol"
+import { type Exit, exportsOf, outputTail, quote, type ShellOptions, TAIL_CHARACTERS } from "./shell"
 
 /** The agent sends a heartbeat every second, so this much silence means that the sandbox or the connection is gone. */
 const SILENCE_S = 120
@@ -21,8 +21,8 @@ const AgentLineSchema = v.variant("type", [
 ])
 
 export interface AgentCall {
-  node: string
-  bundle: string
+  /** Node, and the arguments that make it run the bundle. */
+  argv: string[]
   operation: string
   input: unknown
   /** Asks the agent to stop. The call then settles with the result of the operation. */
@@ -51,7 +51,7 @@ export function agentLines(onLine: (line: AgentLine) => void, onOther: (text: st
 
 /** Runs one operation of the agent, and returns its value and the end of any other output. */
 export async function callAgent(call: AgentCall): Promise<{ value: unknown; tail: string }> {
-  const { node, bundle, operation, signal } = call
+  const { argv, operation, signal } = call
   signal?.throwIfAborted()
   const detach = new AbortController()
   const silent = new Failure({ code: "SANDBOX_LOST", message: `The sandbox has not answered for ${SILENCE_S} s.` })
@@ -82,8 +82,9 @@ export async function callAgent(call: AgentCall): Promise<{ value: unknown; tail
   )
   const removeAbortListener = onAbort(signal, stop)
   try {
-    const script = sh`exec ${node} ${bundle} ${AGENT_ARGUMENT} ${operation} ${JSON.stringify(call.input)}`
-    const exit = await call.run(`${SAVE_NODE_OPTIONS}\n${script}`, {
+    const variables = exportsOf({ [INPUT_VARIABLE]: JSON.stringify(call.input) })
+    const script = `exec ${[...argv, AGENT_ARGUMENT, operation].map(quote).join(" ")}`
+    const exit = await call.run(`${SAVE_NODE_OPTIONS}\n${variables}${script}`, {
       signal: detach.signal,
       onOutput: (text, stream) => (stream === "stdout" ? receive(text) : undefined),
     })

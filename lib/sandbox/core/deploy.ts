@@ -1,7 +1,7 @@
 import { withTimeout } from "../../process/timeout"
 import { Failure } from "../../result/failure"
 import { commandFor, PACKAGE_MANAGERS } from "../../result/packages"
-import { makeBundle } from "../agent/bundle"
+import { bundleCode } from "../agent/bundle"
 import { sha256Of } from "../agent/files/frames"
 import type { Sandbox } from "./sandbox"
 import { exportsOf, type Shell, sh, succeed } from "./shell"
@@ -9,8 +9,6 @@ import { exportsOf, type Shell, sh, succeed } from "./shell"
 const OLDEST_NODE = 18
 
 const PRINT_SHA256 = `console.log(require("crypto").createHash("sha256").update(require("fs").readFileSync(process.argv[1])).digest("hex"))`
-
-let bundle: Buffer | undefined
 
 /** Makes the sandbox's folders, and returns the major version of its Node, or null if it has none. */
 async function prepareHome(sandbox: Sandbox): Promise<number | null> {
@@ -41,8 +39,7 @@ export async function ensureNode(
 }
 
 export async function deploy(sandbox: Sandbox): Promise<void> {
-  bundle ??= Buffer.from(makeBundle().code)
-  const data = bundle
+  const data = Buffer.from(bundleCode())
   await withTimeout(sandbox.stepLimitS, "upload the bundle", () => sandbox.connection.put(sandbox.bundle, data))
   const printed = await sandbox.must("check the bundle", sh`${sandbox.node} -e ${PRINT_SHA256} ${sandbox.bundle}`)
   if (!printed.includes(sha256Of(data))) {

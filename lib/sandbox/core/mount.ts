@@ -1,6 +1,7 @@
 import { MODES } from "../../directory/runner/modes"
 import { requireFileSystem } from "../../directory/target/mount-identity"
 import type { MountRecord } from "../../directory/target/mount-record"
+import { foreignMounts } from "../../directory/target/remove-tree"
 import { COMMAND_KEYS, type DirectorySettings } from "../../options/settings"
 import { notePause, observePauses } from "../../process/pauses"
 import { timed, withTimeout } from "../../process/timeout"
@@ -9,6 +10,7 @@ import { Failure, hasCode } from "../../result/failure"
 import { hideKnownSecrets, safeFailure } from "../../result/redact"
 import type { BenchEvent } from "../agent/bench"
 import type { AwaitedMount, MountState } from "../agent/mount"
+import { ownFolder } from "./own-folder"
 import type { Provider } from "./provider"
 import type { Sandbox, Variables } from "./sandbox"
 import { sh } from "./shell"
@@ -78,10 +80,14 @@ export class Mount {
     return !this.store.delete && this.store.sharing !== "private"
   }
 
+  /** The store's top folder. */
+  get base(): string {
+    return this.store.folder?.(this.sandbox, this.use) ?? this.use.path
+  }
+
   /** The directory to measure. */
   get dir(): string {
-    const base = this.store.folder?.(this.sandbox, this.use) ?? this.use.path
-    return this.borrowed ? `${base}/archil-bench/${this.use.id}` : base
+    return this.borrowed ? ownFolder(this.base, this.use.id) : this.base
   }
 
   get variables(): Variables {
@@ -92,7 +98,7 @@ export class Mount {
   /** The store's commit command, then the user's. */
   commit(userCommand?: unknown): string | undefined {
     const commands = [this.store.commit?.(this.use), userCommand].filter((command) => command) as string[]
-    return commands.length > 1 ? commands.map((command) => sh`sh -c ${command}`).join(" && ") : commands[0]
+    return commands.length > 1 ? commands.map((command) => sh`(eval ${command})`).join(" && ") : commands[0]
   }
 
   /** Records the store's mount. Fails if the store is missing, as the run would measure the disk beneath. */
@@ -165,7 +171,8 @@ export class Mount {
     await store.unmount?.(sandbox, use).catch((error: unknown) => {
       failure = error
     })
-    if (await this.isMounted()) throw failure
+    const { mounted, inside } = await this.inspect()
+    if (mounted) throw inside.length > 0 ? foreignMounts(inside) : failure
   }
 
   private async findFolder(signal?: AbortSignal): Promise<MountRecord> {
@@ -209,11 +216,11 @@ export class Mount {
     return this.lost
   }
 
-  private async isMounted(): Promise<boolean> {
+  private inspect(): Promise<MountState> {
     const { sandbox, use } = this
     const ask = (signal: AbortSignal): Promise<MountState> =>
       sandbox.ask("inspectMount", { path: use.path, follow: false }, { signal })
-    return (await withTimeout(sandbox.stepLimitS, `look at ${use.path}`, ask)).mounted
+    return withTimeout(sandbox.stepLimitS, `look at ${use.path}`, ask)
   }
 }
 

@@ -1,7 +1,7 @@
-import { readdirSync } from "node:fs"
 import type { Socket } from "node:net"
 import { PassThrough } from "node:stream"
-import { readKernelFile } from "../../directory/target/kernel-file"
+import { killDescendants } from "../../process/descendants"
+import { readKernelFile } from "../../process/kernel-file"
 import { killGroup, type RunOptions, runProgram, startProgram } from "../../process/spawn"
 import { timeoutSignal } from "../../process/timeout"
 import { Failure, UsageError } from "../../result/failure"
@@ -113,13 +113,9 @@ export function runLabelled(label: string, script: string, signal: AbortSignal):
   return runProgram(["sh", "-s", label], { signal, input: `{ ${script}\n} </dev/null\n` })
 }
 
-/** Kills the scripts with these labels that are still running, each with its process group. Only Linux lists them. */
+/** Kills the scripts with these labels that are still running, with their descendants. Only Linux shows the labels. */
 export function stopLabelled(labels: string[]): void {
-  if (process.platform !== "linux") return
   const wanted = new Set(labels.map((label) => `sh\0-s\0${label}\0`))
-  for (const name of readdirSync("/proc").filter((entry) => /^\d+$/.test(entry))) {
-    // The name comes first, as reading the arguments of a process that is stuck in a mount can block.
-    if (readKernelFile(`/proc/${name}/comm`) === "sh" && wanted.has(readKernelFile(`/proc/${name}/cmdline`)))
-      killGroup(Number(name))
-  }
+  // The name comes first, as reading the arguments of a process that is stuck in a mount can block.
+  killDescendants(({ name, pid }) => name === "sh" && wanted.has(readKernelFile(`/proc/${pid}/cmdline`)))
 }

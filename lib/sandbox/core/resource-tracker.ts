@@ -1,3 +1,4 @@
+import { uniqBy } from "es-toolkit"
 import { retry } from "../../process/retry"
 import { succeeds, withTimeout } from "../../process/timeout"
 import { Failure, hasCode, toFailure, UsageError } from "../../result/failure"
@@ -10,6 +11,9 @@ import type { Entry, Ledger } from "./ledger"
 const LONGEST_STEP_S = 120
 
 const CREATION_GRACE_S = 3
+
+/** Another try would end in the same way. */
+const FINAL_ERRORS = ["STEP_TIMEOUT", "STALLED", "OTHER_ACCOUNT", "MOUNT_CHANGED", "FOREIGN_MOUNT"]
 
 interface Tracked {
   entry: Entry
@@ -73,6 +77,7 @@ export class ResourceTracker {
     for (const mount of mounts) if (!this.tracked.get(mount)?.failure) await this.release(mount)
 
     try {
+      this.requireNoForeignMount(name)
       await this.remove(tracked)
     } catch (error) {
       tracked.failure = safeFailure(error)
@@ -108,10 +113,19 @@ export class ResourceTracker {
 
   leftovers(): Leftover[] {
     const notRemoved = new Failure({ code: "NOT_REMOVED", message: "It has not been removed yet." })
-    return [...this.tracked.values()].map(({ entry, failure }) => ({
+    const own = [...this.tracked.values()].map(({ entry, failure }) => ({
       ...this.resource(entry),
       error: (failure ?? notRemoved).detail,
     }))
+    const foreign = own.flatMap((one) => (one.error.mounts ?? []).map((name) => ({ ...one, kind: "mount", name })))
+    return [...own, ...uniqBy(foreign, ({ name }) => name)]
+  }
+
+  /** A store's own delete command could follow a mount that someone made inside it. */
+  private requireNoForeignMount(store: string): void {
+    for (const { entry, failure } of this.tracked.values()) {
+      if (entry.kind === "mount" && entry.use.id === store && hasCode(failure, "FOREIGN_MOUNT")) throw failure
+    }
   }
 
   /** Removing a half-created resource may end the call that creates it. If not, it is removed again after that call. */
@@ -137,7 +151,7 @@ export class ResourceTracker {
     await retry(tryRemove, {
       attempts: 3,
       delayMs: 500,
-      when: (error) => !this.abandon?.aborted && !hasCode(error, "STEP_TIMEOUT", "OTHER_ACCOUNT", "MOUNT_CHANGED"),
+      when: (error) => !this.abandon?.aborted && !hasCode(error, ...FINAL_ERRORS),
     })
   }
 

@@ -4,7 +4,8 @@ import { type Failure, hasCode } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { deploy, ensureNode, ensureProgram } from "./deploy"
 import { Mount, type Volume } from "./mount"
-import { makeOwnFolder, type ResourceKind, removeOwnFolder, resourceName } from "./names"
+import { type ResourceKind, resourceName } from "./names"
+import { makeOwnFolder, removeOwnFolder } from "./own-folder"
 import type { Provider, SandboxSpec } from "./provider"
 import type { ResourceTracker } from "./resource-tracker"
 import { Sandbox } from "./sandbox"
@@ -217,14 +218,14 @@ export class SandboxManager {
     const attach = (): Promise<[unknown, number]> => timed(async () => store.mount?.(sandbox, use))
     const unmount = (): Promise<void> => mount.unmount()
     const { paused } = await observePauses(async () => {
-      const [, seconds] = await tracker.create(
+      const [waitedS, seconds] = await tracker.create(
         { kind: "mount", ...entry },
         `mount ${store.name}`,
         attach,
         unmount,
         signal,
       )
-      mount.seconds = seconds
+      mount.seconds = seconds - (typeof waitedS === "number" ? waitedS : 0)
       await mount.confirm(signal)
     })
     if (paused) notePause()
@@ -234,7 +235,7 @@ export class SandboxManager {
       const folder = { kind: "folder", name: id, ...this.identify(store) } as const
       tracker.ledger.add(folder)
       tracker.adopt(folder, () => this.removeFolder(volume))
-      const script = makeOwnFolder(mount.dir)
+      const script = makeOwnFolder(mount.base, id)
       await mount.guard(() => sandbox.must(`make a folder on ${store.name}`, script, { signal }), signal)
     }
     return mount
@@ -285,7 +286,10 @@ export class SandboxManager {
       return mount.guard(() => work(mount)).finally(() => this.close(mount.sandbox))
     }
     const committed = await withMount(async (mount) => {
-      await mount.sandbox.must(`remove ${mount.dir}`, removeOwnFolder(mount.dir))
+      await removeOwnFolder(mount.base, volume.id, {
+        run: (script) => mount.sandbox.must(`remove ${mount.dir}`, script),
+        removeTrees: (paths) => mount.sandbox.ask("removeTrees", { paths }),
+      })
       const commit = mount.commit()
       return !commit || succeeds(mount.sandbox.must("commit", commit, mount.variables))
     })

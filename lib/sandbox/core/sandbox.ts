@@ -113,8 +113,7 @@ export class Sandbox {
   ): ReturnType<typeof callAgent> {
     return callAgent({
       ...options,
-      node: this.node,
-      bundle: this.bundle,
+      argv: [this.node, this.bundle],
       operation,
       input,
       run: (script, shell) => this.exec(script, { env, secrets, ...shell }),

@@ -1,3 +1,4 @@
+import { COMMAND_VARIABLE, RUN_COMMAND } from "../../process/shell-command"
 import { Failure } from "../../result/failure"
 import { redactExcerpt } from "../../result/redact"
 
@@ -51,8 +52,8 @@ export function enterFolder(cwd: string): string {
  * the output goes to a file that is unlinked before the command starts.
  */
 export function detachable(command: string): string {
-  return sh`log=$(mktemp) && exec 3>>"$log" 4<"$log" && rm -f "$log" || exit
-sh -c ${command} >&3 2>&3 3>&- 4<&-; code=$?
+  return `log=$(mktemp) && exec 3>>"$log" 4<"$log" && rm -f "$log" || exit
+${COMMAND_VARIABLE}=${quote(command)} sh -c ${quote(RUN_COMMAND)} >&3 2>&3 3>&- 4<&-; code=$?
 tail -c 65536 <&4 >&2; exit $code`
 }
 

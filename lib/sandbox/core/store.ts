@@ -100,7 +100,8 @@ export interface Store {
   attach?(use: Use): Promise<Attachment>
   /** Set-up in a new sandbox before its first mount, such as installing a client. */
   prepare?(sandbox: Sandbox): Promise<{ warnings?: Warning[]; distanceMs?: number } | undefined>
-  mount?(sandbox: Sandbox, use: Use): Promise<void>
+  /** It may return the seconds of the call that came after the mount was ready, which are then not counted. */
+  mount?(sandbox: Sandbox, use: Use): Promise<void> | Promise<number>
   /** Called before every ordinary stop, also after a mount that failed and from `teardown`. */
   unmount?(sandbox: Sandbox, use: Use): Promise<void>
   /** For a store that is a plain folder and not a mount: its path. Any other store must appear in the mount table. */

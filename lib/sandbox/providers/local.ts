@@ -1,7 +1,6 @@
 import { hostname } from "node:os"
 import { resolve } from "node:path"
 import { temporaryFolderPath } from "../../directory/target/temporary-folder"
-import type { Connection } from "../core/connection"
 import { secureTemporaryFolder } from "../core/folders"
 import { localShell } from "../core/program"
 import type { Provider, ProviderOptions } from "../core/provider"
@@ -10,8 +9,7 @@ import { ProcessTrees, TREE_CUT } from "./process-tree"
 /** A sandbox is a fresh process tree with a folder of its own, in this machine's mount namespace. */
 export function localProvider(options: ProviderOptions = {}): Provider {
   const scratch = resolve(options.scratch ?? temporaryFolderPath())
-  const trees = new ProcessTrees((argv) => argv, scratch)
-  const withNode = (connection: Connection): Connection => ({ ...connection, node: process.execPath })
+  const trees = new ProcessTrees((argv) => argv, scratch, process.execPath)
   return {
     name: "local",
     options: { scratch },
@@ -22,8 +20,8 @@ export function localProvider(options: ProviderOptions = {}): Provider {
     cut: TREE_CUT,
     check: async () => `the machine ${hostname()}`,
     prepare: secureTemporaryFolder,
-    create: async ({ name }) => withNode(await trees.create(name)),
-    connect: (name) => trees.connect(name).then((connection) => connection && withNode(connection)),
+    create: ({ name }) => trees.create(name),
+    connect: (name) => trees.connect(name),
     delete: (name) => trees.delete(name),
   }
 }

@@ -32,7 +32,7 @@ export function sshProvider({ hosts = [], scratch = "/var/tmp", sshConfig }: Pro
   const ssh = ["ssh", "-T", ...SSH_OPTIONS.flatMap((option) => ["-o", option]), ...(sshConfig ? ["-F", sshConfig] : [])]
   const launcher = (host: string): Launcher =>
     Object.assign((argv: string[]) => [...ssh, "--", host, loginCommand(argv)], { loginShell: true })
-  const trees = hosts.map((host) => new ProcessTrees(launcher(host), scratch))
+  const trees = hosts.map((host) => new ProcessTrees(launcher(host), scratch, "node"))
   // A name ends in its sandbox's number, so teardown can find the host after a crash.
   const treesOf = (name: string): ProcessTrees =>
     trees[(Number(/\d+$/.exec(name)?.[0]) - 1) % trees.length] as ProcessTrees

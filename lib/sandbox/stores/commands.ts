@@ -1,4 +1,6 @@
+import { randomUUID } from "node:crypto"
 import { setMaxListeners } from "node:events"
+import { withTimeout } from "../../process/timeout"
 import { UsageError } from "../../result/failure"
 import { mayBeSaved } from "../core/description-file"
 import { runLabelled, stopLabelled } from "../core/program"
@@ -57,7 +59,15 @@ export function commandStore(file: StoreFile, path: string, cwd: string, sandbox
         return runLocally("delete", remove, { BENCH_STORE: id })
       },
     }),
-    mount: (sandbox, use) => runInSandbox("mount", file.mount, sandbox, use),
+    mount: async (sandbox, use) => {
+      const command = (sandboxIsLocal ? enterCwd : "") + file.mount
+      const input = { command, path: use.path, log: `${sandbox.home}/private/mount-${randomUUID()}` }
+      const { code, output, waitedS } = await withTimeout(sandbox.stepLimitS, describe("mount"), (signal) =>
+        sandbox.ask("runMountCommand", input, { ...variables(use), signal }),
+      )
+      succeed(describe("mount"), { code, stdout: "", stderr: output })
+      return waitedS
+    },
     unmount: (sandbox, use) => runInSandbox("unmount", file.unmount ?? DEFAULT_UNMOUNT, sandbox, use),
     environment: (use) => variables(use),
     ...(commit && { commit: () => commit }),

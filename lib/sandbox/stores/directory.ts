@@ -1,8 +1,9 @@
 import { posix, resolve } from "node:path"
 import { withTimeout } from "../../process/timeout"
 import { UsageError } from "../../result/failure"
+import { askHost } from "../core/host-agent"
 import { HostMount } from "../core/host-mount"
-import { makeOwnFolder, ownName, removeOwnFolder } from "../core/names"
+import { makeOwnFolder, ownFolder, removeOwnFolder, requireNoMounts } from "../core/own-folder"
 import type { Provider } from "../core/provider"
 import { sh, succeed } from "../core/shell"
 import type { Store, Use } from "../core/store"
@@ -16,6 +17,15 @@ fi
 find "$to" -type f -exec sync {} +`
 }
 
+/**
+ * A container writes as root, and the user must be able to delete what it wrote. `chown -R` would enter a mount that
+ * the user's command has made, so it is not run then.
+ */
+function restoreOwner(folder: string, tree: string): string {
+  return sh`owner=$(stat -c %u:%g ${folder})
+[ "$owner" = 0:0 ] || grep -qF ${` ${tree}/`} /proc/self/mountinfo || chown -hR "$owner" ${tree} 2>/dev/null; true`
+}
+
 /** A new folder under `PATH/archil-bench/` on the provider's host. Its checkpoints and branches lie inside it. */
 export function directoryStore(path: string, provider: Provider, name: string): Store {
   const { host } = provider
@@ -23,18 +33,19 @@ export function directoryStore(path: string, provider: Provider, name: string): 
   if (path === "") throw new UsageError("dir: needs a path, as in dir:/mnt/data")
   if (!host.local && !path.startsWith("/")) throw new UsageError(`dir: needs an absolute path on ${provider.name}`)
   const base = host.local ? resolve(path) : posix.normalize(path)
-  const parent = posix.join(base, "archil-bench")
-  const folderOf = (id: string): string => `${parent}/${ownName(id)}`
+  const folderOf = (id: string): string => ownFolder(base, id)
   const folderInSandbox = ({ id, path: mountPoint }: Use): string => (provider.disposable ? mountPoint : folderOf(id))
   const dataFolder = (use: Use): string => `${folderInSandbox(use)}/${use.branch ?? "data"}`
   const run = async (what: string, script: string): Promise<string> => succeed(what, await host.exec(script))
   const mount = new HostMount(host, base)
   /** On the disk beneath a lost mount, a removal would succeed and remove nothing, or something else. */
-  const runOnMount = async (what: string, script: string): Promise<void> => {
+  const onMount = async (remove: () => Promise<void>): Promise<void> => {
     await mount.verify()
-    await run(what, script)
+    await remove()
     await mount.verify()
   }
+  const removeTrees = (paths: string[]): Promise<string[]> =>
+    askHost(host, host.local ? process.execPath : "node", "removeTrees", { paths })
 
   return {
     name,
@@ -53,18 +64,18 @@ export function directoryStore(path: string, provider: Provider, name: string): 
       const exists = sh`if [ ! -d ${base} ]; then echo ${`${base} is not a directory`} >&2; exit 1; fi\n`
       await run(
         `make a folder in ${base}`,
-        `${exists}${makeOwnFolder(folderOf(id))} && ${sh`mkdir ${`${folderOf(id)}/data`}`}`,
+        `${exists}${makeOwnFolder(base, id)} && ${sh`mkdir ${`${folderOf(id)}/data`}`}`,
       )
       return undefined
     },
-    delete: (id) => runOnMount(`remove ${folderOf(id)}`, removeOwnFolder(folderOf(id))),
+    delete: (id) =>
+      onMount(() => removeOwnFolder(base, id, { run: (script) => run(`remove ${folderOf(id)}`, script), removeTrees })),
     ...(provider.disposable && {
       attach: async ({ id, path: at }) => {
         return { kind: "folder", source: folderOf(id), path: host.samePath ? folderOf(id) : at, readOnly: false }
       },
-      // The sandbox writes as root, and the user must be able to delete what it wrote.
       unmount: async (sandbox, use) => {
-        await sandbox.exec(sh`owner=$(stat -c %u:%g ${use.path}); [ "$owner" = 0:0 ] || chown -hR "$owner" ${use.path}`)
+        await sandbox.exec(restoreOwner(use.path, use.path))
       },
     }),
     folder: (_, use) => dataFolder(use),
@@ -73,16 +84,16 @@ export function directoryStore(path: string, provider: Provider, name: string): 
       how: "by copy",
       checkpoint: (sandbox, use, checkpoint) => {
         const folder = folderInSandbox(use)
-        const restoreOwner = sh`\nchown -hR "$(stat -c %u:%g ${folder})" ${`${folder}/${checkpoint}`} 2>/dev/null; true`
         const script = copyScript(`${folder}/data`, `${folder}/${checkpoint}`)
-        return sandbox.time("copy the folder", provider.disposable ? `${script} || exit${restoreOwner}` : script)
+        const restore = restoreOwner(folder, `${folder}/${checkpoint}`)
+        return sandbox.time("copy the folder", provider.disposable ? `${script} || exit\n${restore}` : script)
       },
       branch: async (id, checkpoint, branch) => {
         const script = copyScript(`${folderOf(id)}/${checkpoint}`, `${folderOf(id)}/${branch}`)
         return (await run("copy the checkpoint", script)).includes("reflink") ? "by reflink" : "by copy"
       },
       discard: (id, checkpoint, branch) =>
-        runOnMount("remove the fork", sh`rm -rf ${`${folderOf(id)}/${checkpoint}`} ${`${folderOf(id)}/${branch}`}`),
+        onMount(() => removeTrees([checkpoint, branch].map((one) => `${folderOf(id)}/${one}`)).then(requireNoMounts)),
     },
   }
 }

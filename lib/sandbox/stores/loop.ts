@@ -65,7 +65,7 @@ export function loopStore(type: string, provider: Provider, parent: string): Sto
   for device in $(losetup -n -O NAME -j "$image"); do losetup -d "$device"; done
   if [ -n "$(losetup -n -O NAME -j "$image")" ]; then echo "$image is still in use" >&2; exit 1; fi
 done
-rm -rf ${folderOf(id)}`,
+rm -f ${folderOf(id)}/*.img && { [ ! -e ${folderOf(id)} ] || rmdir ${folderOf(id)}; }`,
       ),
     // The image's own pages are dropped and then bypassed, or they would serve a read that looks cold. Detaching a
     // device that is in use only marks it, so that it is freed at the unmount.

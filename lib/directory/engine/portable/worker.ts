@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process"
 import { constants } from "node:os"
 import type { MessagePort } from "node:worker_threads"
+import { environmentWith, RUN_COMMAND } from "../../../process/shell-command"
 import { errnoName } from "../../../result/errno"
 import type { Fault } from "../engine"
 import { type Committing, type Job, STDERR_FD, type WorkerInput } from "../loops"
@@ -120,8 +121,9 @@ export class Worker {
   /** Runs the commit command, if there is one, as the call `commit`. */
   commit({ commit: command, outputFd = STDERR_FD }: Committing): void {
     if (command === null) return
+    const env = environmentWith(command)
     const { error, status, signal } = this.call("commit", () =>
-      spawnSync("/bin/sh", ["-c", command], { stdio: ["ignore", outputFd, outputFd] }),
+      spawnSync("/bin/sh", ["-c", RUN_COMMAND], { env, stdio: ["ignore", outputFd, outputFd] }),
     )
     if (error) this.fail((error as NodeJS.ErrnoException).code ?? "ENGINE_FAILED", "commit", "could not run /bin/sh")
     if (signal) this.fail("COMMIT_FAILED", "commit", `signal ${constants.signals[signal]}`)

@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events"
 import { resolve } from "node:path"
 import * as v from "valibot"
-import { timeoutSignal } from "../../../process/timeout"
+import { COMMAND_VARIABLE, RUN_COMMAND } from "../../../process/shell-command"
+import { succeeds, timeoutSignal } from "../../../process/timeout"
 import { UsageError } from "../../../result/failure"
 import { withChecksums } from "../../core/checksums"
 import type { Connection } from "../../core/connection"
 import { checkDescription, mayBeSaved, parseDescription, readDescription, Text } from "../../core/description-file"
+import { askHost } from "../../core/host-agent"
 import { ownName } from "../../core/names"
 import { runLabelled, stopLabelled } from "../../core/program"
 import type { Provider, ProviderOptions } from "../../core/provider"
 import { detachable, type Exit, enterFolder, exportsOf, succeed } from "../../core/shell"
-import { removeScript } from "../process-tree"
 import { connectionThroughSh } from "./connection"
 
 const ProviderFileSchema = v.object(
@@ -46,11 +47,8 @@ export function fileProvider({ path, cwd, content }: NonNullable<ProviderOptions
     return runLabelled(`${env.BENCH_SANDBOX}-${step}`, script, closed.signal)
   }
   const connection = (name: string): Connection => {
-    // The command is in a variable, so that it is in no argument list of ours.
-    const env = { BENCH_SANDBOX: name, ARCHIL_BENCH_EXEC: enterFolder(cwd) + file.exec }
-    return withChecksums(
-      connectionThroughSh(["sh", "-c", 'eval "$ARCHIL_BENCH_EXEC"'], env, `/var/tmp/${ownName(name)}`),
-    )
+    const env = { BENCH_SANDBOX: name, [COMMAND_VARIABLE]: enterFolder(cwd) + file.exec }
+    return withChecksums(connectionThroughSh(["sh", "-c", RUN_COMMAND], env, `/var/tmp/${ownName(name)}`))
   }
 
   return {
@@ -71,8 +69,9 @@ export function fileProvider({ path, cwd, content }: NonNullable<ProviderOptions
       // A command that a killed run left running could otherwise create the sandbox again.
       stopLabelled([`${name}-create`, `${name}-delete`])
       // The sandbox may share /var/tmp with its host. If this fails, the sandbox is gone or its deletion does the same.
-      const { exec, home } = connection(name)
-      await exec(removeScript(home), { signal: timeoutSignal(CLEAN_UP_S) }).catch(() => undefined)
+      const inside = connection(name)
+      const input = { home: inside.home, mark: name }
+      await succeeds(askHost(inside, "node", "removeHome", input, timeoutSignal(CLEAN_UP_S)))
       const exit = await run("delete", { BENCH_SANDBOX: name })
       if (!saysMissing(exit, name)) succeed(`run the delete command of ${file.name}`, exit)
     },

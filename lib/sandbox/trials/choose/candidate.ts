@@ -79,7 +79,7 @@ export class Candidate {
   /** A stopped turn leaves its files and its claim on the folder, so later turns use a new folder. */
   get folder(): string | undefined {
     const stops = new Set([...this.rows.values()].flatMap(({ stopped }) => stopped)).size
-    return stops > 0 ? `after-stop-${stops}` : undefined
+    return stops > 0 ? `s${stops}` : undefined
   }
 
   giveUp(reason: string, failure: Failure): void {

@@ -1,0 +1,64 @@
+import { chmodSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { describe, expect, it } from "vitest"
+import { cli, codes, scratch } from "../../../support/cli.mjs"
+import { left } from "../../../support/faults.mjs"
+import { need, needProgram } from "../../../support/need.mjs"
+import { isRunning } from "../../../support/process.mjs"
+
+const lines = (path) => readFileSync(path, "utf8").trim().split("\n")
+
+const REDIS =
+  "redis-server --port 0 --unixsocket $PWD/s --daemonize yes; until redis-cli -s s ping; do sleep 0.01; done"
+
+describe.runIf(process.platform === "linux").each(["native", "js"])("with the %s engine", (engine) => {
+  it("a daemon that rewrites its title lives from --prepare to the end of its run, and no longer", async (context) => {
+    needProgram(context, "redis-server")
+    const [dir, log] = [scratch(), join(scratch(), "log")]
+    const exec = `redis-cli -s s info server | tr -d '\\r' | sed -n 's/^process_id://p' | grep . >> ${log}`
+    const { code, stderr, result } = await cli([
+      dir,
+      "--engine",
+      engine,
+      "--runs=2",
+      "--prepare",
+      REDIS,
+      "--exec",
+      exec,
+    ])
+    expect([code, left(dir)], stderr).toEqual([0, []])
+    expect(lines(log).map(isRunning)).toEqual([false, false])
+    expect(codes(result)).not.toContain("stopped-processes")
+  })
+
+  it("a daemon with no environment is stopped and named", async () => {
+    const log = join(scratch(), "log")
+    const exec = `env -i setsid -f sh -c 'echo $$ > ${log}; exec sleep 600'; until [ -s ${log} ]; do sleep 0.01; done; sleep 0.1`
+    const { result } = await cli([scratch(), "--engine", engine, "--runs=1", "--exec", exec])
+    expect(result.warnings.find(({ code }) => code === "stopped-processes").message).toMatch(/while sleep still ran/)
+    expect(lines(log).map(isRunning)).toEqual([false])
+  })
+})
+
+it("a daemon that su has started is stopped", async (context) => {
+  need(context, process.platform === "linux" && process.getuid() === 0, "it needs root on Linux")
+  const folder = scratch()
+  chmodSync(folder, 0o777)
+  const log = join(folder, "log")
+  const exec = `su nobody -s /bin/sh -c 'setsid -f sh -c "echo \\$\\$ > ${log}; exec sleep 600"'; until [ -s ${log} ]; do sleep 0.01; done`
+  expect((await cli([scratch(), "--runs=1", "--exec", exec])).code).toBe(0)
+  expect(lines(log).map(isRunning)).toEqual([false])
+})
+
+it.runIf(process.platform === "linux")("a command can stop its daemon and wait until it is gone", async () => {
+  const prepare = "setsid -f sh -c 'echo $$ > pid; exec sleep 600'; until [ -s pid ]; do sleep 0.01; done"
+  const exec = "kill $(cat pid); while kill -0 $(cat pid); do sleep 0.01; done"
+  const { result } = await cli([scratch(), "--runs=1", "--row-timeout=20", "--prepare", prepare, "--exec", exec])
+  expect(result.measurements.exec.status).toBe("ok")
+})
+
+it("times the client of `server & client`", async () => {
+  const { result } = await cli([scratch(), "--runs=1", "--exec", "sleep 600 & sleep 0.2; echo done >/dev/stderr"])
+  expect(result.measurements.exec.median).toBeGreaterThanOrEqual(0.2)
+  expect(result.measurements.exec.median).toBeLessThan(60)
+})
