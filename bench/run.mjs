@@ -24,6 +24,7 @@ const SUITES = {
   controller: [],
   transfer: ["sshd"],
   compare: [],
+  gate: ["sshfs"],
 }
 
 const VERDICTS = new Map([

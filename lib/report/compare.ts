@@ -39,8 +39,8 @@ export function compare(
 ): Comparison {
   checkArguments(inputs, failOnRegression)
   if (!Array.isArray(rules)) throw new UsageError("require must be a list of rules, as in ['create<10ms']")
-  const { sources, persistence, notes, unmeasured, decision } = gather([...inputs])
   const isGate = failOnRegression !== undefined
+  const { sources, persistence, notes, unmeasured, decision } = gather([...inputs], isGate)
   const { columns, rows } = tabulate(groupIntoColumns(sources, !isGate))
   // Without one of its files, the gate would use the wrong baseline, or pass with nothing checked.
   const emptySource = sources.find(

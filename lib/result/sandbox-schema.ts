@@ -28,6 +28,8 @@ const StoreResultSchema = outputTyped(
     distance_ms: v.optional(v.number()),
     /** What `probe` found. */
     capabilities: v.optional(v.record(v.string(), CapabilitySchema)),
+    /** Why `--probe` ended early. The operations that it did not reach are absent. */
+    probe_error: v.optional(ErrorSchema),
     durability: v.optional(DurabilitySchema),
     consistency: v.optional(ConsistencySchema),
     load: v.optional(LoadSchema),

@@ -1,6 +1,6 @@
 import { UsageError } from "../../result/failure"
 import type { SandboxResult, StoreResult } from "../../result/sandbox-schema"
-import { callEntry, directoryEntry, type Entry, storeEntry } from "../model/entry"
+import { callEntry, directoryEntry, type Entry, persistenceEntry, storeEntry } from "../model/entry"
 import { fileLabels, type Source } from "../model/grouping"
 import { referenceEntry } from "../model/reference-entry"
 import { checkTableSize } from "../model/table-size"
@@ -43,6 +43,13 @@ function entriesOf(result: Saved): Entry[] {
 
 function hasFindings({ readings, capabilities, durability, consistency, load }: Entry): boolean {
   return readings.size > 0 || Boolean(capabilities ?? durability ?? consistency ?? load)
+}
+
+/** The gate also needs the trials that failed before their first finding, and those of `persistence`. */
+function entriesForGate(result: Saved): Entry[] {
+  const isPersistence = "command" in result && (result.persistence || result.command === "persistence")
+  const entries = [...entriesOf(result), ...(isPersistence ? [persistenceEntry(result)] : [])]
+  return entries.filter((entry) => hasFindings(entry) || entry.persistence || entry.errors?.length)
 }
 
 function hasRows({ measurements }: StoreResult): boolean {
@@ -91,14 +98,14 @@ function outcomeNotes(name: string, result: Saved): string[] {
   return [`${subject} ended as ${result.outcome}${result.error ? ` (${result.error.code})` : ""}.`]
 }
 
-export function gather(inputs: Input[]): Gathered {
+export function gather(inputs: Input[], isGate: boolean): Gathered {
   const notes = new Set<string>()
   const titles = fileLabels(inputs.map(({ name }) => name))
   const gathered: Gathered = { sources: [], persistence: [], notes: [], unmeasured: [] }
   const all = withoutCopies(inputs, notes)
   for (const [index, results] of all.entries()) {
     const { name, label } = inputs[index] as Input
-    const entries = results.flatMap(entriesOf).filter(hasFindings)
+    const entries = isGate ? results.flatMap(entriesForGate) : results.flatMap(entriesOf).filter(hasFindings)
     const matrices = results.flatMap((result) =>
       "command" in result && result.persistence
         ? [{ ...result.persistence, label: `${label ?? titles[index]} (${result.provider})` }]

@@ -1,26 +1,36 @@
+import { findMetric } from "../../result/metrics"
 import { formatNumber } from "../../result/units"
-import { UNREADABLE } from "../model/row-metric"
-import { statusText } from "../model/status"
-import type { Cell, Column, Figures, Gate, Place, Row } from "../model/types"
+import { isFailureOfStore, statusText } from "../model/status"
+import type { Cell, Column, Figures, Gate, Place, Row, TrialName } from "../model/types"
+import { findBaselines, type Pair } from "./baselines"
 import { contrastColumns, type Judging } from "./columns"
 import { middleHalvesOverlap } from "./contrast"
+import { type Finding, findingsOf, TRIAL_NAMES } from "./findings"
 
-/** Returns `[baseline, later]` pairs. Each store of the first file is the baseline for the same store in later files. */
-function pairsOf(columns: Column[]): [number, number][] {
-  const firsts = columns.filter(({ group }) => group === columns[0]?.group)
-  const baselineOf = ({ subject }: Column): number => firsts.findIndex((first) => first.subject === subject)
-  const byName = columns.slice(firsts.length).some((column) => baselineOf(column) >= 0)
-  return [...columns.entries()]
-    .slice(byName ? firsts.length : 1)
-    .map(([at, column]) => [byName ? Math.max(0, baselineOf(column)) : 0, at])
-}
+/** With fewer runs on either side, an unchanged store often seems worse by tens of percent. */
+const LEAST_RUNS = 3
+
+/** This ratio counts with any number of runs. It is under 2, as a doubled latency does not double the CPU time. */
+const LARGE_GAP = 1.9
+
+const NOT_MEASURED = "it was not measured"
 
 function isWorse(first: number | null, later: number | null, { better }: Row, percent: number): boolean {
   const [from, to] = [first ?? Number.POSITIVE_INFINITY, later ?? Number.POSITIVE_INFINITY]
   return better === "lower" ? to * 100 > from * (100 + percent) : to * 100 < from * (100 - percent)
 }
 
+function isLargeGap(first: number | null, later: number | null, { better }: Row): boolean {
+  const [from, to] = [first ?? Number.POSITIVE_INFINITY, later ?? Number.POSITIVE_INFINITY]
+  return better === "lower" ? to >= from * LARGE_GAP : from >= to * LARGE_GAP
+}
+
+/** Null if the baseline has nothing to hold the later column to. */
 type CheckResult = { regression: string } | { skipped: string } | "passed" | null
+
+function isSkipped(result: CheckResult): result is { skipped: string } {
+  return typeof result === "object" && result !== null && "skipped" in result
+}
 
 type Mount = NonNullable<Place["mount"]>
 
@@ -45,87 +55,98 @@ function checkMount(base: Column, later: Column): CheckResult {
   return moved ? { regression: `${later.subject} was on ${text(before)}, and is now on ${text(moved)}` } : null
 }
 
-function checkRow(row: Row, [baseline, column]: [number, number], percent: number, judging: Judging): CheckResult {
+function howToAddRuns({ id }: Row, { more }: Figures, { candidate }: Column): string {
+  if (candidate !== undefined) return "give choose a larger --budget"
+  const flag = findMetric(id)?.repeats === "batch" ? "--batches" : more
+  return flag ? `add ${flag} ${LEAST_RUNS} or more` : "repeat the command, and append each result to the same file"
+}
+
+function checkFigures(row: Row, [baseline, column]: Pair, percent: number, judging: Judging): CheckResult {
   const [base, later] = [row.cells[baseline], row.cells[column]] as [Cell, Cell]
+  const { verdict, reason } = contrastColumns(row, baseline, column, judging)
+  if (verdict === "not comparable") return { skipped: reason as string }
+  const [first, second] = [base.figures, later.figures] as [Figures, Figures]
+  if (!isWorse(first.median, second.median, row, percent)) return "passed"
+  const change = `${formatNumber(first.median)} to ${formatNumber(second.median)} ${row.unit}`
+  const inEveryRun = (holds: (earlier: number | null, run: number | null) => boolean): boolean =>
+    !middleHalvesOverlap(base, later) && second.runs.every((run) => first.runs.every((earlier) => holds(earlier, run)))
+  const isOverLimit = inEveryRun((earlier, run) => isWorse(earlier, run, row, percent))
+  if (Math.min(first.runs.length, second.runs.length) < LEAST_RUNS) {
+    if (isOverLimit && inEveryRun((earlier, run) => isLargeGap(earlier, run, row))) {
+      return { regression: `${change}, worse by more than ${percent}% and at least ${LARGE_GAP} × slower` }
+    }
+    const [figures, at] = second.runs.length < LEAST_RUNS ? [second, column] : [first, baseline]
+    const advice = howToAddRuns(row, figures, judging.columns[at] as Column)
+    return { skipped: `${change} may be noise, as a gap this small needs ${LEAST_RUNS} runs on each side: ${advice}` }
+  }
+  if (verdict === "slower") return { regression: `${change}, worse by more than ${percent}% and by more than noise` }
+  return verdict === "too few runs to tell" && isOverLimit
+    ? { regression: `${change}, every run worse than every earlier one by more than ${percent}%` }
+    : "passed"
+}
+
+function checkRow(row: Row, pair: Pair, percent: number, judging: Judging): CheckResult {
+  const [base, later] = pair.map((at) => row.cells[at]) as [Cell, Cell]
   if (!base.figures) return null
-  if (later.status === "not measured") return { skipped: "it was not measured" }
-  if (later.error?.code === UNREADABLE) return { skipped: later.error.message }
+  if (later.status === "not measured") return { skipped: NOT_MEASURED }
+  if (later.error && !isFailureOfStore(later.error)) return { skipped: later.error.message }
   if (later.error && (!later.figures || !base.error)) {
     return {
       regression: `it worked and now ${later.figures ? "fails in some results" : `is ${statusText(later)}`} (${later.error.code})`,
     }
   }
-  const { verdict, reason } = contrastColumns(row, baseline, column, judging)
-  if (verdict === "not comparable") return { skipped: reason as string }
-  const [first, second] = [base.figures, later.figures as Figures]
-  if (!isWorse(first.median, second.median, row, percent)) return "passed"
-  const change = `${formatNumber(first.median)} to ${formatNumber(second.median)} ${row.unit}`
-  if (verdict === "slower") return { regression: `${change}, worse by more than ${percent}% and by more than noise` }
-  // A batch is one run, and two single medians often differ by chance.
-  if (verdict !== "too few runs to tell" || middleHalvesOverlap(base, later)) return "passed"
-  const everyRun = second.runs.every((run) => first.runs.every((earlier) => isWorse(earlier, run, row, percent)))
-  return everyRun
-    ? { regression: `${change}, every run worse than every earlier one by more than ${percent}%` }
-    : "passed"
+  return checkFigures(row, pair, percent, judging)
+}
+
+function checkFinding(before: Finding, now: Finding | undefined): CheckResult {
+  if (before.verdict !== "pass" && !before.sawNoFault) return null
+  if (now?.verdict === "fail") return { regression: `it worked and now ${now.detail}` }
+  return now?.verdict === "pass" ? "passed" : { skipped: now?.detail ?? NOT_MEASURED }
+}
+
+type Check = [row: string, label: string, result: CheckResult]
+
+/** A trial that failed or is missing gets one line, in place of a line for each finding that it lacks. */
+function checkTrial(trial: TrialName, base: Column, later: Column): Check[] {
+  const [before, now] = [findingsOf(trial, base), findingsOf(trial, later)]
+  if (before.size === 0) return []
+  const checks = [...before.values()].map((one): Check => [one.row, one.check, checkFinding(one, now.get(one.check))])
+  const errorsOf = ({ errors = [] }: Column) => errors.flatMap((one) => (one.trial === trial ? one.error : []))
+  const errors = errorsOf(later)
+  if (errors.length === 0) return now.size > 0 ? checks : [[trial, trial, { skipped: NOT_MEASURED }]]
+  const answered = checks.filter(([, , result]) => !isSkipped(result))
+  const failure = errors.find(isFailureOfStore)
+  const failedAlike = errorsOf(base).some(isFailureOfStore) && answered.length === checks.length
+  const { code, message } = failure ?? (errors[0] as (typeof errors)[number])
+  const result =
+    failure && !failedAlike
+      ? { regression: `it worked and now fails (${code}): ${message}` }
+      : { skipped: `it did not finish (${code})` }
+  return [[trial, trial, result], ...answered]
 }
 
 export function gateOf(rows: Row[], percent: number, judging: Judging): Gate {
-  const { columns } = judging
-  const gate: Gate = { percent, checked: 0, regressions: [], skipped: [] }
-  for (const [baseline, column] of pairsOf(columns)) {
-    const [base, later] = [columns[baseline], columns[column]] as [Column, Column]
-    const record = (row: string, label: string, result: CheckResult): void => {
-      if (result === null) return
+  const { pairs, unpaired } = findBaselines(judging.columns, rows)
+  const gate: Gate = { percent, checked: 0, regressions: [], skipped: unpaired }
+  for (const pair of pairs) {
+    const [baseline, column] = pair
+    const [base, later] = pair.map((at) => judging.columns[at]) as [Column, Column]
+    const checks: Check[] = [
+      ["mount", "the file system", checkMount(base, later)],
+      ...rows.map((row): Check => [row.id, row.label, checkRow(row, pair, percent, judging)]),
+      ...TRIAL_NAMES.flatMap((trial) => checkTrial(trial, base, later)),
+    ]
+    for (const [row, label, result] of checks) {
+      if (result === null) continue
       const where = `${label} on ${later.label}, against ${base.label}`
-      if (result !== "passed" && "skipped" in result) return void gate.skipped.push(`${where}: ${result.skipped}`)
+      if (isSkipped(result)) {
+        gate.skipped.push(`${where}: ${result.skipped}`)
+        continue
+      }
       gate.checked += 1
       if (result !== "passed")
         gate.regressions.push({ row, column, baseline, message: `${where}: ${result.regression}` })
     }
-    record("mount", "the file system", checkMount(base, later))
-    for (const row of rows) record(row.id, row.label, checkRow(row, [baseline, column], percent, judging))
-    const has = ({ durability }: Column, wanted: string): boolean =>
-      durability.some(({ verdict }) => verdict === wanted)
-    if (has(base, "kept") && !has(base, "lost") && later.durability.length > 0) {
-      record("durability", "durability", has(later, "lost") ? { regression: "fsynced records are now lost" } : "passed")
-    }
-    for (const [id, fault] of consistencyOutcomes(later)) {
-      if (consistencyOutcomes(base).get(id) !== null) continue
-      record(`consistency:${id}`, id, fault ? { regression: `it worked and is now ${fault}` } : "passed")
-    }
-    for (const [id, { works }] of Object.entries(later.capabilities)) {
-      if (!base.capabilities[id]?.works || works === null) continue
-      record(`capability:${id}`, id, works ? "passed" : { regression: "it worked and now fails" })
-    }
-    for (const [label, now] of loadOutcomes(later)) {
-      if (!loadOutcomes(base).get(label)) continue
-      record("load", label, now ? "passed" : { regression: "it worked and now fails" })
-    }
   }
   return gate
-}
-
-/** For each change and check that was tested: the verdict if it is a fault, and otherwise null. A lag is no fault. */
-function consistencyOutcomes({ consistency = [] }: Column): Map<string, string | null> {
-  const outcomes = new Map<string, string | null>()
-  for (const [id, { verdict }] of consistency.flatMap(({ changes, checks }) =>
-    Object.entries({ ...changes, ...checks }),
-  )) {
-    if (verdict === "unsupported") continue
-    outcomes.set(id, ["broken", "corrupt", "never"].includes(verdict) ? verdict : (outcomes.get(id) ?? null))
-  }
-  return outcomes
-}
-
-/** The gate checks only whether a load step worked. */
-function loadOutcomes({ load }: Column): Map<string, boolean> {
-  const outcomes = new Map<string, boolean>()
-  for (const { sandboxes, rows } of load.flatMap(({ steps }) => steps)) {
-    for (const [metric, row] of Object.entries(rows)) {
-      if (row.status !== "ok" && row.error.code === UNREADABLE) continue
-      const label = `${metric} under a load of ${sandboxes}`
-      outcomes.set(label, row.status === "ok" && outcomes.get(label) !== false)
-    }
-  }
-  return outcomes
 }

@@ -5,10 +5,12 @@ import type { SandboxResult, StoreResult } from "../../result/sandbox-schema"
 import type { Consistency } from "../../result/trial-schemas/consistency"
 import type { Durability } from "../../result/trial-schemas/durability"
 import type { Load } from "../../result/trial-schemas/load"
+import type { Persistence } from "../../result/trial-schemas/persistence"
 import type { CallResult } from "../input/results"
 import { caveatsOf } from "./caveats"
 import { EXTRA, extraMetric, type RowMetric, rowMetric } from "./row-metric"
-import type { Caveat, Place, Work } from "./types"
+import { directoryErrors, persistenceErrors, storeErrors } from "./trial-errors"
+import type { Caveat, Place, TrialError, Work } from "./types"
 import { type Context, workOf } from "./work"
 
 /** One result's measurement of one row. */
@@ -34,6 +36,8 @@ export interface Entry {
   durability?: Durability
   consistency?: Consistency
   load?: Load
+  persistence?: Persistence
+  errors?: TrialError[]
   startedAt?: string
   /** Its name in a result of `choose`. */
   candidate?: string
@@ -79,6 +83,7 @@ export function directoryEntry(result: DirectoryResult): Entry {
     startedAt: result.started_at,
     warnings,
     capabilities,
+    errors: directoryErrors(result),
   }
 }
 
@@ -129,7 +134,23 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
     consistency: store.consistency,
     load,
     capabilities: store.capabilities,
+    errors: storeErrors(result, store),
     startedAt: result.started_at,
     ...(command === "choose" && { candidate: name }),
+  }
+}
+
+/** `persistence` is about a provider, and not about one store. */
+export function persistenceEntry(result: SandboxResult): Entry {
+  const { provider, persistence, started_at: startedAt } = result
+  return {
+    subject: `${provider} persistence`,
+    name: "persistence",
+    place: { provider, node: null, engine: null, environment: null, target: null },
+    readings: new Map(),
+    warnings: [],
+    persistence,
+    errors: persistenceErrors(result),
+    startedAt,
   }
 }

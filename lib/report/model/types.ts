@@ -110,6 +110,14 @@ export interface Place {
   programs?: string[]
 }
 
+/** The trials that give verdicts in place of rows. */
+export type TrialName = "durability" | "consistency" | "probe" | "load" | "persistence"
+
+export interface TrialError {
+  trial: TrialName
+  error: ErrorDetail
+}
+
 export interface Column {
   label: string
   /** Columns from one file, or from files with one label, have the same number. */
@@ -124,6 +132,10 @@ export interface Column {
   durability: Durability[]
   consistency?: Consistency[]
   load: Load[]
+  /** Only with a gate, which gives the results of `persistence` a column. */
+  persistence?: Persistence[]
+  /** The trials that did not finish. */
+  errors?: TrialError[]
   warnings: Warning[]
   /** When its first and its last result began, in ISO 8601. The reference script does not record that. */
   taken?: [string, string]

@@ -9,7 +9,7 @@ const ROOM_BYTES = 2 ** 20
 export async function probeStores(trial: Trial): Promise<void> {
   const { manager } = trial
   for (const recorder of trial.recorders) {
-    await tolerate(trial, async () => {
+    const outcome = await tolerate(trial, async () => {
       trial.announce(`${recorder.store.name}: probe`)
       const { volume } = await manager.createStore(recorder.store, ROOM_BYTES)
       const mount = await manager.openWith({ volume, role: "writer" })
@@ -18,6 +18,7 @@ export async function probeStores(trial: Trial): Promise<void> {
       await manager.close(mount.sandbox)
       if (error) throw new Failure(error)
     })
+    if (outcome instanceof Failure) recorder.result.probe_error = outcome.detail
     trial.save()
   }
 }
