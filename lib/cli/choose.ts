@@ -1,5 +1,4 @@
 import { parseScope } from "../options/settings"
-import { compare } from "../report/compare"
 import { type Line, withTone } from "../report/directory-summary"
 import { render } from "../report/render"
 import { leftBehindLines } from "../report/sandbox-summary"
@@ -37,8 +36,7 @@ export const action: Action = async (candidates, options, command) => {
     const setups = placed.map(({ provider, store }) => ({ provider, stores: [store], settings }))
     return showPlan({ command, setups, plan: planChoice(placed, settings) }, cli)
   }
-  const report = (result: SandboxResult): string =>
-    result.decision ? render(compare([{ name: "choose", content: jsonLine(result) }]), format) : ""
+  const report = (result: SandboxResult): string => (result.decision ? render(result, format) : "")
   const output = cli.json ? jsonLine : report
   return measureAndPrint(
     { ...cli, noJson: cli.noJson && format === "json" },

@@ -1,6 +1,6 @@
 /** From a library call's options to a supervised run, and from its result to one measurement. */
+import { rowName } from "../options/rows"
 import { checkLibraryOptions } from "../options/settings"
-import { oneOf } from "../options/values"
 import type { Mode } from "../result/directory-schema"
 import type { Measurement } from "../result/measurement-schema"
 import { type MetricId, metricsIn } from "../result/metrics"
@@ -53,7 +53,7 @@ export function pick(metric: MetricId, { result, general }: Supervised): Measure
 }
 
 export async function measureRow(id: MetricId, dir: string, options?: Options, shared?: Shared): Promise<Measurement> {
-  const row = oneOf(metricsIn("directory")).parse("the row", id)
+  const row = rowName("directory", metricsIn("directory")).parse("the row", id)
   // `exec` would add its own row.
   const others = row === "exec" ? {} : { exec: undefined, prepare: undefined }
   return pick(row, await run(dir, modeOf(row), { ...checkOptions(options), ...others, only: [row] }, { shared }))

@@ -1,4 +1,6 @@
 import { UsageError } from "../result/failure"
+import type { Result } from "../result/parse"
+import { compare } from "./compare"
 import { toCsv } from "./formats/csv"
 import { toBencher, toGithubBenchmark } from "./formats/history"
 import { toHtml } from "./formats/html"
@@ -28,8 +30,17 @@ const RENDERERS: Record<Format, (comparison: Comparison) => string> = {
 
 export const FORMATS = Object.keys(RENDERERS) as Format[]
 
-export function render(comparison: Comparison, format: Format | "md" = "table"): string {
+function comparisonOf(shown: Comparison | Result): Comparison {
+  if (typeof shown !== "object" || shown === null || shown instanceof Promise) {
+    throw new UsageError("render takes what compare returned, or a result. Await a result first")
+  }
+  if ("columns" in shown && "rows" in shown) return shown
+  return compare([{ name: "command" in shown ? shown.command : "result", content: shown }])
+}
+
+/** Takes a comparison, or one result, such as that of `choose`. */
+export function render(shown: Comparison | Result, format: Format | "md" = "table"): string {
   const name = format === "md" ? "markdown" : format
   if (!FORMATS.includes(name)) throw new UsageError(`the format is one of ${FORMATS.join(", ")}`)
-  return RENDERERS[name](comparison)
+  return RENDERERS[name](comparisonOf(shown))
 }

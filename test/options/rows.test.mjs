@@ -29,7 +29,11 @@ test.each([
   ["directory", { only: "exec" }, /needs --exec/],
   ["directory", { prepare: "make" }, /--prepare needs --exec/],
   ["directory", { exec: "" }, /--exec is empty/],
-  ["directory", { only: "agent_resume" }, /got "agent_resume"/],
+  ["directory", { only: "agent_resume" }, /got "agent_resume".* archil-bench run --store DIR/],
+  ["directory", { only: "create,fork" }, /archil-bench run --store DIR --only fork$/],
+  ["run", { only: "upload" }, /archil-bench transfer --only upload$/],
+  ["load", { only: "npm_ci" }, /archil-bench run --only npm_ci$/],
+  ["directory", { only: "constructor" }, /got "constructor"$/],
   ["transfer", { only: "agent" }, /takes upload, download/],
 ])("%s refuses %j", (command, options, message) => {
   expect(() => parseRows(command, options)).toThrow(message)

@@ -4,10 +4,12 @@ import { describe, expect, test } from "vitest"
 import { environmentSections } from "../../lib/report/environment.ts"
 import { summariseSandboxes } from "../../lib/report/sandbox-summary.ts"
 import { compare, FORMATS, render } from "../../lib/report.ts"
+import { UsageError } from "../../lib/result/failure.ts"
 import {
   around,
   directory,
   everything,
+  fourStores,
   inputs,
   ok,
   PUBLISHED,
@@ -106,4 +108,10 @@ test("a result that knows less of the same place adds no row to the environment"
   const run = sandboxes([store("a", { write: [1] }, { engine: "native" })])
   const [{ rows }] = environmentSections(compare(inputs([cut, run])))
   expect(rows).toEqual([["a", "local a", expect.any(String), expect.stringContaining("native engine")]])
+})
+
+test("render takes a result in place of a comparison, and names anything else", () => {
+  const result = fourStores()
+  expect(render(result)).toBe(render(compare([{ name: "choose", content: result }])))
+  for (const wrong of [undefined, {}, Promise.resolve(result)]) expect(() => render(wrong)).toThrow(UsageError)
 })

@@ -9,8 +9,11 @@ import { distinct } from "../../result/warnings"
 import type { Store } from "../core/store"
 import { trialWarnings } from "./warnings"
 
-/** A trial creates its own folders in a store that it has seen mounted, so this warning is noise. */
-const IGNORED_WARNING = "created-dir"
+/**
+ * A trial creates its own folders in a store that it has seen mounted. It also removes them afterwards, with whatever a
+ * turn left there, and its own `left_behind` names what remains.
+ */
+const IGNORED_WARNINGS = ["created-dir", "leftovers"]
 
 /** One store's part of a result. */
 export class StoreRecorder {
@@ -70,7 +73,7 @@ export class StoreRecorder {
       Object.assign(this.result, { engine, settings: { ...settings, ...asked }, target, environment })
     if (this.result.settings && !settings.direct) this.result.settings.direct = false
     const ofRows = new Set(Object.values(measurements).flatMap((one) => one.warnings.map(({ message }) => message)))
-    this.warn(...warnings.filter(({ code, message }) => code !== IGNORED_WARNING && !ofRows.has(message)))
+    this.warn(...warnings.filter(({ code, message }) => !IGNORED_WARNINGS.includes(code) && !ofRows.has(message)))
   }
 
   /** The rows are in the table's order, whatever order they were measured in. */

@@ -1,9 +1,11 @@
 /** From the candidates as the user gave them to a store and a provider for each. */
+import { existsSync } from "node:fs"
 import { flagOf, OPTION_ROWS } from "../../../options/table"
 import { formatValue } from "../../../options/values"
 import { UsageError } from "../../../result/failure"
 import type { Provider, ProviderOptions } from "../../core/provider"
 import type { Store } from "../../core/store"
+import { isProviderFile } from "../../providers/file/provider"
 import { createProvider, optionsTakenBy, PROVIDER_NAMES } from "../../providers/table"
 import { createStore } from "../../stores/table"
 import { requireDistinctNames } from "../run-trial"
@@ -16,8 +18,28 @@ export interface Placed {
   provider: Provider
 }
 
-/** A path may hold an `@`, so only a provider's name ends the store. */
-function split(text: string): { store: string; provider?: string } {
+interface Parts {
+  store: string
+  provider?: string
+}
+
+/** The provider files are looked for first, as the whole text may be a path on a mount that hangs. */
+function splitAtProviderFile(text: string): Parts | undefined {
+  const splits = [...text.matchAll(/(?<=.)@/gs)].map(({ index }) => ({
+    store: text.slice(0, index),
+    provider: text.slice(index + 1),
+  }))
+  const found = splits.find(({ provider }) => existsSync(provider))
+  if (found) return found
+  // Without a provider file, the whole text may be a path. `me@host/b.json` is taken as one even if it is missing.
+  const last = splits.at(-1)
+  return !last || /^[^./].*\//s.test(last.provider) || existsSync(text.replace(/^dir:/, "")) ? undefined : last
+}
+
+/** A path may hold an `@`, so only a provider's name or file ends the store. */
+function split(text: string): Parts {
+  const atFile = isProviderFile(text) && splitAtProviderFile(text)
+  if (atFile) return atFile
   const [, store = "", provider = ""] = /^(.+)@([^@]*)$/s.exec(text) ?? []
   const hasProvider =
     PROVIDER_NAMES.includes(provider) || /^(volume|disk|archil|loop:\w+|pvc:[^/]*|.*\.jsonc?)$/s.test(store)

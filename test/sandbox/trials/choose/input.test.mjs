@@ -27,6 +27,19 @@ it("names a store file by its name, with the provider if it is on several", () =
   expect(placed([file, `${file}@podman`]).map(([name]) => name)).toEqual(["nfs@local", "nfs@podman"])
 })
 
+it("splits at a provider file, and not inside the name of a store file", () => {
+  const [provider, store] = ["me@p1.json", "nfs@office.json"].map((name) => join(scratch(), name))
+  writeFileSync(provider, JSON.stringify({ name: "p1", create: "true", exec: "sh", delete: "true" }))
+  writeFileSync(store, JSON.stringify({ name: "nfs", mount: "true" }))
+  expect(placed([`disk@${provider}`, `${store}@${provider}`, store]).map((one) => one.slice(1))).toEqual([
+    ["disk", "p1"],
+    [store, "p1"],
+    [store, "local"],
+  ])
+  for (const folder of ["/a", "dir:/a", "/b@c"])
+    expect(() => placed([`${folder}@${provider}`, store])).toThrow("p1 has no host for a dir: store")
+})
+
 it("gives each provider the options that it takes", () => {
   const [local, podman] = placeCandidates(["/mnt/a", "disk@podman"], { image: "node:22" })
   expect([local.provider.options.image, podman.provider.options.image]).toEqual([undefined, "node:22"])
@@ -36,6 +49,9 @@ it.each([
   [["/mnt/a"], {}, "two or more candidates"],
   [["/mnt/a", "/mnt/a"], {}, 'two stores are named "/mnt/a"'],
   [["/mnt/a", "volume@vercl"], {}, 'got "vercl"'],
+  [["/mnt/a", "/mnt/b@absent.json"], {}, "the provider file absent.json cannot be read"],
+  [["/mnt/a", "dir:/mnt/b@absent.json"], {}, "the provider file absent.json cannot be read"],
+  [["/mnt/a", "/me@host/absent.json"], {}, "the store file /me@host/absent.json cannot be read"],
   [["/mnt/a", ""], {}, "a candidate is a directory or a store"],
   [["/mnt/a", "/mnt/b"], { image: "node" }, "a use for --image"],
 ])("refuses %j %j", (specs, options, message) => {
