@@ -1,14 +1,8 @@
-import { homedir } from "node:os"
-import { isAbsolute, join } from "node:path"
 import { Calls } from "../../directory/target/calls"
 import { isMemory, locate } from "../../directory/target/describe"
 import { Files } from "../../directory/target/files"
 import { openTemporaryFolder, temporaryFolderPath } from "../../directory/target/temporary-folder"
-
-export function stateFolder(): string {
-  const chosen = process.env.XDG_STATE_HOME
-  return join(chosen && isAbsolute(chosen) ? chosen : join(homedir(), ".local", "state"), "archil-bench")
-}
+import { stateFolder } from "../../process/state-folder"
 
 /** The folder for a scratch store: the temporary folder, unless that is in memory. */
 export function scratchFolder(): string {

@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from "node:fs"
+import { closeSync, constants, fchmodSync, fstatSync, lstatSync, openSync, readFileSync, type Stats } from "node:fs"
 import { basename } from "node:path"
 import { parse as parseLeniently } from "jsonc-parser"
 import * as v from "valibot"
+import { isOwn } from "../../process/state-folder"
 import { Failure } from "../../result/failure"
 import { RESOURCE_NAME } from "./names"
 
@@ -129,11 +130,28 @@ export function badLedger(path: string, problem: string): Failure {
   return new Failure({ code: "BAD_LEDGER", path, message })
 }
 
+function checkFile(path: string, stats: Stats): void {
+  if (!stats.isFile() || stats.size > LARGEST_BYTES) throw badLedger(path, "is not a regular file of at most 64 MiB")
+  if (isOwn(stats) && (stats.mode & 0o022) === 0) return
+  const message = isOwn(stats)
+    ? `Other users may have changed ${path}, so its commands were not run. Read it, give it mode 600, and run teardown again.`
+    : `${path} belongs to another user, so its commands were not run. Give it to that user's teardown, or delete it.`
+  throw new Failure({ code: "UNSAFE_LEDGER", path, message })
+}
+
 /** Returns null for an empty file. A run that is killed at its start can leave one. */
 export function readLedger(path: string): LedgerFile | null {
-  const stats = statSync(path)
-  if (!stats.isFile() || stats.size > LARGEST_BYTES) throw badLedger(path, "is not a regular file of at most 64 MiB")
-  return stats.size === 0 ? null : parseLedger(readFileSync(path), basename(path, ".jsonl"))
+  checkFile(path, lstatSync(path))
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+  try {
+    // The name may have been given to another file since the first check.
+    const stats = fstatSync(file)
+    checkFile(path, stats)
+    if (stats.mode & 0o077) fchmodSync(file, 0o600)
+    return stats.size === 0 ? null : parseLedger(readFileSync(file), basename(path, ".jsonl"))
+  } finally {
+    closeSync(file)
+  }
 }
 
 /** Applies a change to the resources that exist, which are keyed by name. */

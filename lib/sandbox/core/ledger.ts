@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   closeSync,
   fstatSync,
   fsyncSync,
@@ -13,8 +14,8 @@ import {
 } from "node:fs"
 import { join } from "node:path"
 import { liveness, thisProcess } from "../../directory/target/identity"
-import { hasCode, toFailure } from "../../result/failure"
-import { stateFolder } from "./folders"
+import { isOwn, stateFolder } from "../../process/state-folder"
+import { Failure, hasCode, toFailure } from "../../result/failure"
 import { applyChange, type Change, type Entry, type LedgerFile, type LedgerHead, liveEntries } from "./ledger-file"
 import type { ProviderOptions } from "./provider"
 
@@ -25,6 +26,17 @@ const TOUCH_MS = 5000
 
 function ledgerFolder(): string {
   return join(stateFolder(), "ledgers")
+}
+
+/** `teardown` runs the commands that a ledger holds, so no other user may read the folder or put a file in it. */
+function secureLedgerFolder(): void {
+  const path = ledgerFolder()
+  const stats = statSync(path)
+  if (!isOwn(stats)) {
+    const message = `${path} belongs to another user, so its ledgers are not used. Run as that user, or set XDG_STATE_HOME to a folder of your own.`
+    throw new Failure({ code: "UNSAFE_LEDGER", path, message })
+  }
+  if (stats.isDirectory() && stats.mode & 0o077) chmodSync(path, 0o700)
 }
 
 /**
@@ -54,8 +66,10 @@ export class Ledger {
     const ledger = new Ledger(join(ledgerFolder(), `${runId}.jsonl`), head)
     try {
       mkdirSync(ledgerFolder(), { recursive: true, mode: 0o700 })
+      secureLedgerFolder()
       writeFileSync(ledger.path, JSON.stringify(head), { flag: "wx", mode: 0o600 })
     } catch (error) {
+      if (hasCode(error, "UNSAFE_LEDGER")) throw error
       throw toFailure(error).with("Nothing is created without a ledger. XDG_STATE_HOME chooses its folder.")
     }
     ledger.touchTimer = setInterval(
@@ -67,6 +81,7 @@ export class Ledger {
 
   static paths(): string[] {
     try {
+      secureLedgerFolder()
       const names = readdirSync(ledgerFolder()).filter((name) => /^[0-9a-f]{16}\.jsonl$/.test(name))
       return names.map((name) => join(ledgerFolder(), name))
     } catch (error) {
