@@ -1,9 +1,12 @@
 /** Turns flags or a library caller's options into settings, once. The settings are then passed on whole. */
 import { UsageError } from "../result/failure"
+import type { CommandDigests, CommandKey } from "../result/hidden-command"
 import { METRICS, type MetricId } from "../result/metrics"
 import { redact } from "../result/redact"
+import { HIDDEN } from "../result/redactor"
 import { formatBytes } from "../result/units"
 import type { CommandName } from "./commands"
+import { digestOf } from "./digest"
 import { parseRows } from "./rows"
 import { flagOf, OPTION_ROWS, type OPTIONS, type Option, type OptionName, type Scope } from "./table"
 import { formatValue, shellCommand } from "./values"
@@ -30,7 +33,7 @@ export type ParsedOf<S extends Scope> = {
 export type RawOptions = Readonly<Record<string, unknown>>
 
 /** What a workload runs with. */
-export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only"> {
+export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, CommandDigests {
   only: MetricId[]
   /** The file name for `mark` and `watch`. */
   marker?: string
@@ -110,10 +113,22 @@ export function parseTrialSettings(command: CommandName, options: RawOptions): T
 /** The keys of the settings that are shell commands, and so may hold a credential. */
 export const COMMAND_KEYS: string[] = OPTION_ROWS.flatMap(([, { type, key }]) => (type === shellCommand ? key : []))
 
+const DIGEST_KEYS: string[] = COMMAND_KEYS.map((key) => `${key}_digest`)
+
+/** A digest of each command in which a result hides something. A sandbox never calls this, as it has another key. */
+export function commandDigests(settings: Partial<Pick<DirectorySettings, CommandKey>>): CommandDigests {
+  return Object.fromEntries(
+    COMMAND_KEYS.flatMap((key) => {
+      const command = settings[key as CommandKey]
+      return command && redact(command).includes(HIDDEN) ? [[`${key}_digest`, digestOf(command)]] : []
+    }),
+  )
+}
+
 /** The part of any settings that a result saves, with the credentials in its commands hidden. */
 export function savedSettings(settings: DirectorySettings): Settings {
   const saved = OPTION_ROWS.filter(([, { scope, saved }]) => scope === "directory" && saved !== "never")
-  const keys = [...saved.map(([, { key }]) => key), "marker"]
+  const keys = [...saved.map(([, { key }]) => key), "marker", ...DIGEST_KEYS]
   const entries = Object.entries(settings).filter(([key, value]) => keys.includes(key) && value !== undefined)
   return Object.fromEntries(
     entries.map(([key, value]) => [key, value && COMMAND_KEYS.includes(key) ? redact(value) : value]),

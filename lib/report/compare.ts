@@ -8,7 +8,7 @@ import { judge } from "./judgement/judge"
 import { checkRequirements } from "./judgement/requirements"
 import { groupIntoColumns } from "./model/grouping"
 import { tabulate } from "./model/tabulate"
-import type { Comparison } from "./model/types"
+import type { Comparison, Row } from "./model/types"
 
 export interface CompareOptions {
   /** Fills `gate` with the figures that are worse than the first column by more than this percentage. */
@@ -30,6 +30,12 @@ function checkArguments(inputs: readonly Input[], percent: number | undefined): 
   if (percent !== undefined && !(Number.isFinite(percent) && percent >= 0)) {
     throw new UsageError("failOnRegression must be a percentage of 0 or more")
   }
+}
+
+/** Commands that hide different values look the same, so every format says why they are not ranked. */
+function hiddenValueNotes(rows: Row[]): string[] {
+  const reasons = rows.flatMap(({ cells }) => cells.flatMap(({ against_first }) => against_first?.reason ?? []))
+  return [...new Set(reasons)].filter((reason) => reason.includes("hidden values")).map((why) => `Not ranked: ${why}.`)
 }
 
 /** Compares saved results. Throws a `UsageError` that names any input that cannot be used. */
@@ -59,7 +65,12 @@ export function compare(
     rows: judged.map((row) => (decision && row.id === decision.by ? withDecision(row, columns, decision) : row)),
     persistence,
     level: judging.levels.current,
-    notes: [...notes, ...unmeasured.map((name) => `${name} holds no measurements.`), ...environmentNotes(columns)],
+    notes: [
+      ...notes,
+      ...unmeasured.map((name) => `${name} holds no measurements.`),
+      ...hiddenValueNotes(judged),
+      ...environmentNotes(columns),
+    ],
     gate: isGate ? gateOf(rows, failOnRegression, judging) : null,
     ...(decision && { decision }),
     ...(rules.length > 0 && { requirements: checkRequirements(rules, { columns, rows }) }),

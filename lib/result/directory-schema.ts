@@ -25,6 +25,7 @@ export const SettingsSchema = v.object({
   // Any text, as a later release has more rows.
   only: v.array(v.union([v.picklist(METRIC_IDS), v.string()])),
   marker: v.optional(v.string()),
+  ...v.entriesFromList(["exec_digest", "prepare_digest", "commit_digest"], v.optional(v.string())),
 }) as v.GenericSchema as v.GenericSchema<Settings>
 
 export const TargetSchema = outputTyped(

@@ -1,7 +1,7 @@
 import { Failure, toFailure } from "./failure"
 import { HIDDEN, Redactor } from "./redactor"
 
-const SECRET_WORD = "(?:pass|pwd|secret|token|key|credential|auth|signature|sig\\b|sas\\b)"
+const SECRET_WORD = "(?:pass|pwd|secret|token|key|credential|auth(?!ors?\\b)|signature|sig\\b|sas\\b)"
 const VALUE = `(?:"[^"]*"|'[^']*'|[^\\s,;&"']+)`
 
 const PATTERNS = [
@@ -12,6 +12,10 @@ const PATTERNS = [
   new RegExp(`((?:^|\\s)--?[\\w-]{0,40}${SECRET_WORD}[\\w-]{0,40}\\s+)${VALUE}`, "gi"),
   /((?:^|\s)(?:-u|--user)\s+[^\s:]+:)\S+/g,
 ]
+
+/** A name such as `--keys`, `max_tokens` or `--key-size`, at the end of a text. A number after it is a count. */
+const NAME_OF_COUNT =
+  /(?:^|[\s,;&?"'])-{0,2}(?:(?:max|min|num|n|total)[-_]?)?(?:keys|tokens|passes|(?:key|token)[-_]?(?:size|count|length|bits|space))(?:=|"?: *|\s+)$/i
 
 const known = new Set<string>()
 
@@ -60,7 +64,12 @@ export function redactedOutput(receive: (text: string) => void): RedactedOutput 
 }
 
 function hidePatterns(text: string): string {
-  return PATTERNS.reduce((hidden, pattern) => hidden.replace(pattern, `$1${HIDDEN}`), text)
+  const hide = (match: string, name: string, at: number, whole: string): string => {
+    const isNumber = /^\d{1,10}$/.test(match.slice(name.length))
+    const isCount = isNumber && NAME_OF_COUNT.test(whole.slice(Math.max(0, at - 32), at) + name)
+    return isCount ? match : name + HIDDEN
+  }
+  return PATTERNS.reduce((hidden, pattern) => hidden.replace(pattern, hide), text)
 }
 
 /** Hides whatever looks like a credential in a command, a URL, a mount option or another program's message. */

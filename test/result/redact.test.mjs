@@ -31,3 +31,13 @@ test("a secret known by its variable or remembered is hidden wherever it stands"
   for (const secret of ["issued-a-moment-ago", ""]) rememberSecret(secret)
   expect(redact("a from-the%2Fenvironment b issued-a-moment-ago")).toBe("a *** b ***")
 })
+
+test.for(["bench --keys 1000", "llm --max-tokens=500 --passes 3", "key_size=16", "git log --author ann"])(
+  "%j holds no secret",
+  (text) => expect(redact(text)).toBe(text),
+)
+
+test.for(["--key 1234", "--password 1234", "--token=1234", "--api-keys 1234", "SECRET_KEYS=1234", "--keys a1234"])(
+  "%j may hold a short secret",
+  (text) => expect(redact(`run ${text}`)).not.toContain("1234"),
+)

@@ -1,5 +1,5 @@
 import { parseRows } from "../../options/rows"
-import { type DirectorySettings, parseDirectorySettings, type RawOptions } from "../../options/settings"
+import { commandDigests, type DirectorySettings, parseDirectorySettings, type RawOptions } from "../../options/settings"
 import { formatValue } from "../../options/values"
 import type { Mode } from "../../result/directory-schema"
 import { UsageError } from "../../result/failure"
@@ -41,7 +41,8 @@ export function modeOf(row: MetricId): Mode {
 export function parseSettings(mode: Mode, options: RawOptions): DirectorySettings {
   // The other modes ignore --only, and accept the row of any mode in it.
   const choices = [...metricsIn("directory"), ...(mode === "write" ? [] : (MODES.watch.metrics ?? []))]
-  return parseDirectorySettings(options, parseRows("directory", options, choices))
+  const settings = parseDirectorySettings(options, parseRows("directory", options, choices))
+  return { ...settings, ...commandDigests(settings) }
 }
 
 function markerName(name: unknown): string {

@@ -1,6 +1,8 @@
 import { probit } from "simple-statistics"
+import { whyNotEqual } from "../../result/hidden-command"
 import { percentile, type Ranked, rank } from "../../result/statistics"
 import type { Cell, Contrast, Figures, Row } from "../model/types"
+import { HIDDEN_IN } from "../model/work"
 import { rankTest, smallestP } from "./rank-test"
 
 /** The limit of --runs. */
@@ -47,8 +49,12 @@ function whyNotComparable(base: Cell, cell: Cell): string | null {
   const aspects = [...new Set([...Object.keys(base.work), ...Object.keys(cell.work)])]
   const differing = aspects.filter((aspect) => base.work[aspect] !== cell.work[aspect])
   if (differing.length === 0) return null
-  const side = ({ work }: Cell): string =>
-    differing.flatMap((aspect) => work[aspect] ?? []).join(", ") || "the usual way"
+  const visible = differing.filter((aspect) => !aspect.startsWith(HIDDEN_IN))
+  if (visible.length === 0) {
+    const aspect = differing[0] as string
+    return whyNotEqual(aspect.slice(HIDDEN_IN.length), base.work[aspect] ?? "", cell.work[aspect] ?? "")
+  }
+  const side = ({ work }: Cell): string => visible.flatMap((aspect) => work[aspect] ?? []).join(", ") || "the usual way"
   return `${side(cell)} against ${side(base)}`
 }
 

@@ -1,3 +1,4 @@
+import { hiddenValuesOf } from "../../result/hidden-command"
 import type { Measurement, Warning } from "../../result/measurement-schema"
 import { formatNumber } from "../../result/units"
 import type { RowMetric } from "./row-metric"
@@ -47,7 +48,7 @@ const MEASUREMENT_CAVEATS: Record<string, string> = {
 export function caveatsOf(metric: RowMetric, measurement: Measurement, context: Context): Caveat[] {
   if (measurement.status !== "ok") return []
   const { engine, distanceMs = 0 } = context
-  const { commit } = { ...context.settings, ...context.storeSettings }
+  const settings = { ...context.settings, ...context.storeSettings }
   const caveats: Caveat[] = []
   const add = (code: string, text: string): void => void caveats.push({ code, text })
   const addWarnings = (warnings: Warning[], texts: Record<string, string>): void => {
@@ -61,7 +62,10 @@ export function caveatsOf(metric: RowMetric, measurement: Measurement, context: 
   if (measurement.cache === "memory-backed") add("memory-backed", "memory-backed")
   if (measurement.cache === "resident") add("cached-read", "cached read")
   if (metric.engineLoop && (measurement.engine ?? engine) === "js") add("js-engine", "portable engine")
-  if (metric.commit && commit) add("commit", `commit command: ${commit}`)
+  if (metric.commit && settings.commit) {
+    const hidden = hiddenValuesOf("commit", settings, context.runId)
+    add("commit", `commit command: ${settings.commit}${hidden ? `, with ${hidden}` : ""}`)
+  }
   if (!metric.noFileAccess && distanceMs > MAX_DISTANCE_MS) {
     add("distant", `distant store (${formatNumber(distanceMs)} ms)`)
   }

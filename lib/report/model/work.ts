@@ -1,5 +1,6 @@
 /** Describes the work that a measurement timed. Two figures are pooled or ranked only if their work is equal. */
 import type { Settings } from "../../result/directory-schema"
+import { type CommandKey, hiddenValuesOf } from "../../result/hidden-command"
 import type { Measurement, Warning } from "../../result/measurement-schema"
 import { formatBytes, formatCount } from "../../result/units"
 import type { RowMetric } from "./row-metric"
@@ -27,10 +28,13 @@ export const REFERENCE_METHOD = "reference script"
 /** The start of the aspects that hold an unknown row's settings. */
 const SETTING = "settings."
 
+/** The start of the aspects that stand for the hidden values of a command. */
+export const HIDDEN_IN = "hidden in "
+
 /** Whether a reader can assume this aspect, so that a report needs to state it only where columns differ. */
 export function isAssumed(aspect: string, text: string): boolean {
   if (aspect === "method") return text !== REFERENCE_METHOD
-  return aspect.startsWith(SETTING) || (DEFAULT_WORK as Work)[aspect] === text
+  return aspect.startsWith(SETTING) || aspect.startsWith(HIDDEN_IN) || (DEFAULT_WORK as Work)[aspect] === text
 }
 
 /** Exact, because a rounded "64 MiB" would hide the difference between two sizes. */
@@ -61,6 +65,11 @@ function allSettings({ settings, storeSettings = {} }: Context): Work {
   return work
 }
 
+function commandWork(key: CommandKey, settings: Partial<Settings>, { runId }: Context): Work {
+  const hidden = hiddenValuesOf(key, settings, runId)
+  return { [key]: `--${key} ${JSON.stringify(settings[key])}`, ...(hidden && { [`${HIDDEN_IN}--${key}`]: hidden }) }
+}
+
 export function workOf(metric: RowMetric, measurement: Measurement, context: Context): Work {
   const work: Work = { method: `method ${context.method}` }
   if (metric.unknown) return { ...work, ...allSettings(context) }
@@ -85,8 +94,8 @@ export function workOf(metric: RowMetric, measurement: Measurement, context: Con
   if (aspects.has("block") && block) work.block = `blocks of ${sizeText(block)}`
   if (aspects.has("duration")) work.duration = `${duration ?? metric.duration} s`
   if (aspects.has("exec")) {
-    work.exec = `--exec ${JSON.stringify(settings.exec)}`
-    if (settings.prepare) work.prepare = `--prepare ${JSON.stringify(settings.prepare)}`
+    Object.assign(work, commandWork("exec", settings, context))
+    if (settings.prepare) Object.assign(work, commandWork("prepare", settings, context))
   }
   if (aspects.has("streams") && ok?.how) work.streams = ok.how
   return work
@@ -102,6 +111,7 @@ export function requestedWork(metric: RowMetric, work: Work): unknown {
     work.files,
     work.exec,
     work.prepare,
+    Object.entries(work).filter(([aspect]) => aspect.startsWith(HIDDEN_IN)),
     work.block,
     work.duration,
     sizeIsRequested ? work.size : null,

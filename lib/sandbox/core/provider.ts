@@ -49,6 +49,8 @@ export interface SandboxSpec {
 export interface Provider {
   name: string
   options: ProviderOptions
+  /** What a result saves in place of `options`, where those are not for sharing. */
+  describe?(): Record<string, unknown>
   /** Whether a sandbox may be set up freely. The user's own machines are never changed. */
   disposable: boolean
   /** Whether all sandboxes share one kernel, so that nothing is truly cold or remote. */

@@ -1,8 +1,10 @@
 import type { Progress } from "../../directory/options"
-import type { TrialSettings } from "../../options/settings"
+import { digestOf } from "../../options/digest"
+import { commandDigests, type Settings, type TrialSettings } from "../../options/settings"
 import type { DirectoryResult, Mode } from "../../result/directory-schema"
 import { METRICS } from "../../result/metrics"
 import { redactedOutput } from "../../result/redact"
+import { HIDDEN } from "../../result/redactor"
 import type { BenchOptions, Mount } from "../core/mount"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
@@ -11,6 +13,16 @@ import { trialWarnings } from "./warnings"
 export interface TurnOptions extends Omit<BenchOptions, "settings"> {
   settings?: Partial<TrialSettings>
   turn?: Pick<Progress, "run" | "runs">
+}
+
+/** The digests of a turn's commands. The commit command of a store file is hidden whole, as it may hold any secret. */
+function hiddenCommands(mount: Mount, settings: TrialSettings, saved: Settings): Partial<Settings> {
+  const commit = (saved.commit && mount.commit(settings.commit)) || null
+  const isFromFile = mount.store.recipe.cwd !== undefined && mount.store.commit !== undefined
+  return {
+    ...commandDigests({ ...settings, commit }),
+    ...(commit && isFromFile && { commit: HIDDEN, commit_digest: digestOf(commit) }),
+  }
 }
 
 /**
@@ -31,10 +43,11 @@ export async function bench(
     if (failure) recorder.warn(trialWarnings.notInstalled(failure.message))
   }
   const output = redactedOutput(trial.output)
+  const turnSettings = { ...settings, ...options.settings }
   const running = mount.bench(mode, {
     signal,
     ...options,
-    settings: { ...settings, ...options.settings },
+    settings: turnSettings,
     onEvent: (event) => {
       if (options.onEvent) options.onEvent(event)
       else if ("progress" in event) {
@@ -47,6 +60,6 @@ export async function bench(
   })
   const result = await running.finally(output.end)
   signal.throwIfAborted()
-  recorder.copyFacts(result, trial.asked)
+  recorder.copyFacts(result, { ...trial.asked, ...hiddenCommands(mount, turnSettings, result.settings) })
   return result
 }

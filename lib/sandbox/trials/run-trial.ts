@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto"
 import { setMaxListeners } from "node:events"
 import { isEmptyObject } from "es-toolkit"
 import { readEnvironment } from "../../directory/target/environment"
-import { savedSettings, type TrialSettings } from "../../options/settings"
+import { commandDigests, savedSettings, type TrialSettings } from "../../options/settings"
 import { onAbort, withTimeout } from "../../process/timeout"
 import { Failure, interrupted, isFinding, UsageError } from "../../result/failure"
 import type { ErrorDetail, Warning } from "../../result/measurement-schema"
@@ -99,8 +99,10 @@ export async function runTrial(
   const environment = readEnvironment()
   const ownSettings = {
     ...savedSettings(settings),
+    ...commandDigests(settings),
     ...kind.describe(settings),
   }
+  const providerSettings = provider.describe?.() ?? provider.options
   const warnings: Warning[] = []
   const parts: Trial["parts"] = {}
   let firstFailure: Failure | undefined
@@ -117,7 +119,7 @@ export async function runTrial(
       ended_at: new Date().toISOString(),
       outcome: final ? outcome : "running",
       ...(error && { error }),
-      settings: { ...ownSettings, provider: provider.options },
+      settings: { ...ownSettings, provider: providerSettings },
       environment,
       stores: results,
       ...parts,

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events"
 import { resolve } from "node:path"
 import * as v from "valibot"
+import { digestOf } from "../../../options/digest"
 import { COMMAND_VARIABLE, RUN_COMMAND } from "../../../process/shell-command"
 import { succeeds, timeoutSignal } from "../../../process/timeout"
 import { UsageError } from "../../../result/failure"
@@ -54,6 +55,7 @@ export function fileProvider({ path, cwd, content }: NonNullable<ProviderOptions
   return {
     name: file.name,
     options: { file: { path: resolve(path), cwd, ...(mayBeSaved(file) && { content: file }) } },
+    describe: () => ({ file: { name: file.name, path: resolve(path), cwd, digest: digestOf(JSON.stringify(file)) } }),
     disposable: true,
     oneMachine: file.local === true,
     billed: !file.local,

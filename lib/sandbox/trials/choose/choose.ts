@@ -38,6 +38,13 @@ function describe({
   return { by, budget_s, margin_pct, settle_s, records, look_again_s }
 }
 
+/** The settings of all the providers together. Several provider files would share one key, so `files` lists them. */
+function providerSettings(results: SandboxResult[]): Record<string, unknown> {
+  const all = results.map(({ settings }) => settings.provider as Record<string, unknown>)
+  const files = all.flatMap(({ file }) => file ?? [])
+  return Object.assign({}, ...all, files.length > 1 && { files })
+}
+
 class Choice {
   private readonly budget: Budget
   private readonly settings: ChooseSettings
@@ -141,7 +148,6 @@ class Choice {
     const error = (isInterrupted ? interrupted() : this.failure)?.detail ?? leftoverError(left_behind)
     const message = `This row got no turn before the ${isInterrupted ? "interruption" : "budget ended"}.`
     const notRun = new Failure({ code: "NOT_RUN", message }, "interrupted")
-    const providerOptions = Object.assign({}, ...providers.map(({ options }) => options))
     const timings = results.reduce<SandboxResult["timings"]>(
       (all, result) => mergeWith(all, result.timings, (earlier = [], more) => [...earlier, ...more]),
       {},
@@ -152,7 +158,7 @@ class Choice {
       ended_at: new Date().toISOString(),
       outcome: !final ? "running" : isInterrupted ? "interrupted" : error ? "failed" : "completed",
       ...(error && { error }),
-      settings: { ...first.settings, provider: providerOptions },
+      settings: { ...first.settings, provider: providerSettings(results) },
       stores:
         contest?.candidates.map((one) => one.result(settings.only, notRun, (row) => contest.hasNewSandboxes(row))) ??
         results.flatMap(({ stores }) => stores),

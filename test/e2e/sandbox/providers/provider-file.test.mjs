@@ -69,3 +69,35 @@ test("a file with a BOM, CRLF, comments and a trailing comma reads like a clean 
   const { code, stdout } = await place.run(["run", "my vendor.json", "--dry-run"], { cwd: place.home })
   expect([code, JSON.parse(stdout).provider]).toEqual([0, "folders"])
 })
+
+test("a result names each provider file and holds none of its commands", async () => {
+  const place = workplace()
+  const [one, two] = ["one", "two"].map((name) =>
+    place.storeFile({ ...FOLDERS, name, create: `true -phunter2; ${FOLDERS.create}` }),
+  )
+  const exec = "--exec=true --key 4711x"
+  const args = ["choose", `disk@${one}`, `disk@${two}`, exec, "--budget=10s", "--json"]
+  const { code, result, stdout, stderr } = await place.run(args)
+  const plan = await place.run([...args, "--dry-run"])
+  expect([code, plan.code], stderr).toEqual([0, 0])
+  expect(stdout + stderr + plan.stdout + plan.stderr).not.toMatch(/hunter2|4711x|BENCH_SANDBOX/)
+  const { files } = result.settings.provider
+  expect(files.map(({ name, path }) => [name, path])).toEqual([
+    ["one", one],
+    ["two", two],
+  ])
+  expect(files[0].digest).not.toBe(files[1].digest)
+})
+
+test("digests are made with the user's key, and not with a sandbox's", async () => {
+  const place = workplace()
+  const inside = join(place.home, "state-of-sandbox")
+  const exec = `export XDG_STATE_HOME=${inside}; ${FOLDERS.exec}`
+  const commands = ["--exec=true --key 4711x", "--commit=true --key 4711x", "--runs=1"]
+  const { result } = await runWith(place, { exec }, commands)
+  const direct = await place.run([place.backing, ...commands])
+  const { exec_digest, commit_digest } = direct.result.settings
+  expect(exec_digest).toMatch(/^\w{8}:\w{16}$/)
+  expect(result.stores[0].settings).toMatchObject({ exec: "true --key ***", exec_digest, commit_digest })
+  expect(existsSync(inside)).toBe(false)
+})

@@ -168,6 +168,14 @@ describe.skipIf(missing("bind"))("a store of commands", () => {
     expect(stdout + stderr + readFileSync(join(place.home, "ledger"), "utf8")).not.toMatch(/ary-first|ary-second/)
   })
 
+  test.for(["true", "false"])("keeps its commit command out of the result: %s", async (program) => {
+    const place = workplace()
+    const file = place.storeFile(bindStore("committing", { commit: `${program} -phunter2` }))
+    const { stdout, result } = await place.run(["run", "--store", file, "--only", "create", "--creates", "1"])
+    expect(result.stores[0].settings).toMatchObject({ commit: "***", commit_digest: expect.any(String) })
+    expect(stdout).not.toContain("hunter2")
+  })
+
   test("keeps its secrets out of the result, the ledger and the messages", async () => {
     const place = workplace({ STORE_LOGIN: "canary-from-the-environment" })
     const mount = `cp "$XDG_STATE_HOME"/*/*/*.jsonl ${place.home}/ledger; echo "$STORE_LOGIN" password=canary-inline; exit 3`
