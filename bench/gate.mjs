@@ -13,9 +13,9 @@ const BUSY_LOOPS = availableParallelism()
 
 const RECIPE = /^## A nightly check.*?```sh\n(.*?)```/ms.exec(readFileSync(join(root, "docs", "compare.md"), "utf8"))[1]
 
-/** Returns the recipe's exit code, and that night's median. */
+/** Returns the recipe's exit code, and the median of its last try. Its pauses are cut to a thirtieth. */
 async function night(cwd, mount) {
-  const script = `archil-bench() { "$NODE" "$BIN" "$@"; }\n${RECIPE.replaceAll("/mnt/ws", '"$MOUNT"')}`
+  const script = `archil-bench() { "$NODE" "$BIN" "$@"; }\nsleep() { command sleep $(($1 / 30)); }\n${RECIPE.replaceAll("/mnt/ws", '"$MOUNT"')}`
   const env = { ...process.env, NODE: process.execPath, BIN: bin, MOUNT: mount.dir }
   const code = await output(["bash", "-c", script], { cwd, env }).then(
     () => 0,
@@ -36,21 +36,21 @@ async function whileBusy(work) {
   }
 }
 
-function row(what, nights, wanted, baselineMs) {
-  const ratios = nights.map(({ ms }) => ms / baselineMs)
-  const range = [Math.min(...ratios), Math.max(...ratios)].map(formatNumber).join(" to ")
+function row(what, nights, wanted) {
+  const medians = nights.map(({ ms }) => ms)
+  const range = [Math.min(...medians), Math.max(...medians)].map(formatNumber).join(" to ")
   const count = nights.filter(({ code }) => code === wanted).length
   return {
     what: `The nightly check, ${what}`,
-    figure: `exit ${wanted} on ${count} of ${nights.length} nights; ${range} × the baseline's ${formatNumber(baselineMs)} ms`,
+    figure: `exit ${wanted} on ${count} of ${nights.length} nights; a create took ${range} ms`,
     target: "every night",
     met: count === nights.length,
   }
 }
 
-/** The baseline is taken before the busy loops start, so their cost counts against the unchanged mount. */
+/** The first baseline is taken before the busy loops start, so their cost counts against the unchanged mount. */
 async function compareNights(cwd, near, far, rounds) {
-  const baseline = await night(cwd, near)
+  const first = await night(cwd, near)
   const [unchanged, doubled] = [[], []]
   await whileBusy(async () => {
     for (let round = 0; round < rounds; round++) {
@@ -58,7 +58,13 @@ async function compareNights(cwd, near, far, rounds) {
       doubled.push(await night(cwd, far))
     }
   })
-  return [row("unchanged mount", unchanged, 0, baseline.ms), row("doubled round trip", doubled, 1, baseline.ms)]
+  const { measurements } = JSON.parse(readFileSync(join(cwd, "baseline.json"), "utf8"))
+  const [from, to] = [first.ms, measurements.create.median].map(formatNumber)
+  return [
+    { what: "The nightly check's baseline", figure: `${from} ms at first, and ${to} ms at the end` },
+    row("unchanged mount", unchanged, 0),
+    row("doubled round trip", doubled, 1),
+  ]
 }
 
 export function measure({ rounds }) {
