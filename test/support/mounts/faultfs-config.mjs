@@ -1,8 +1,8 @@
 import { constants } from "node:os"
 
 // The others have to hand something back, such as a handle, an inode or data.
-const IGNORABLE = `access chmod chown fallocate flock flush fsync fsyncdir lock removexattr rename rmdir setxattr
-  truncate unlink utimens write`.split(/\s+/)
+const IGNORABLE = `access chmod chown copy_file_range fallocate flock flush fsync fsyncdir lock removexattr rename
+  rmdir setxattr truncate unlink utimens write`.split(/\s+/)
 const ANSWERING = `create getattr getxattr link listxattr lseek mkdir mknod open opendir read readdir readlink release
   releasedir statfs symlink`.split(/\s+/)
 export const OPERATIONS = [...IGNORABLE, ...ANSWERING].sort()

@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto"
 import { constants, promises as fs, watch } from "node:fs"
-import { join } from "node:path"
+import { join, resolve } from "node:path"
 import { poll } from "../../../process/retry"
 import type { Capability } from "../../../result/directory-schema"
 import { hasCode } from "../../../result/failure"
@@ -12,6 +13,7 @@ import type { Session } from "../sampling/session"
 const { O_APPEND, O_TRUNC, O_WRONLY } = constants
 
 const EVENT_LIMIT_MS = 2000
+const COPIED_BYTES = 100_000
 
 /** What a check works with: two unused paths in the probe's folder. */
 export class CheckContext {
@@ -44,7 +46,7 @@ export class CheckContext {
   }
 
   async holds(path: string, text: string | null): Promise<boolean> {
-    return ((await ifExists(this.session.files.readStart(path, 64)))?.toString() ?? null) === text
+    return ((await ifExists(this.session.files.readStart(path, (text?.length ?? 0) + 1)))?.toString() ?? null) === text
   }
 }
 
@@ -53,16 +55,43 @@ export interface Check {
   /** What it means for real programs when this does not work. */
   impact: string
   run(context: CheckContext): Promise<boolean | Capability>
+  /** Follows a `run` that worked. The timed rows do not need what it tries, so it never explains their failure. */
+  further?: Check
+}
+
+async function askEngine({ session, a, b }: CheckContext, operation: Operation): Promise<true | Capability> {
+  const task = session.engine.start({ kind: "check", operation, path: a, source: b })
+  const { works, detail } = await pollTask(session, task)
+  return works ? true : { works, detail }
 }
 
 function byEngine(operation: Operation, impact: string): Check {
-  return {
-    impact,
-    run: async ({ session, a }) => {
-      const { works, detail } = await pollTask(session, session.engine.start({ kind: "check", operation, path: a }))
-      return works ? true : { works, detail }
-    },
-  }
+  return { impact, run: (t) => askEngine(t, operation) }
+}
+
+/** Debian's sshfs makes any link, but follows only those that lead down from their own folder. */
+const followSymlinks: Check = {
+  impact: "npx cannot start the programs in node_modules/.bin, and Python's virtual environments do not work.",
+  run: async (t) => {
+    const [file, inner] = [join(t.a, "file"), join(t.a, "inner")]
+    await t.session.files.mkdir(t.a)
+    await t.write(file, "target")
+    await t.session.files.mkdir(inner)
+    const links = [
+      ["a target in its own folder", "file", join(t.a, "plain")],
+      ["a target with ..", "../file", join(inner, "up")],
+      ["an absolute target", resolve(file), join(inner, "absolute")],
+    ] as const
+    for (const [kind, target, link] of links) {
+      await t.call("symlink", () => fs.symlink(target, link))
+      const read = (): Promise<string> => fs.readFile(link, "utf8")
+      const found = await t.call("open", read).catch((error: unknown) => {
+        if (!hasCode(error, "EPERM", "EACCES", "ENOENT", "EINVAL", "ELOOP")) throw error
+      })
+      if (found !== "target") return { works: false, detail: `a link to ${kind} is made, but cannot be followed` }
+    }
+    return true
+  },
 }
 
 export const CHECKS = {
@@ -107,7 +136,7 @@ export const CHECKS = {
       await t.write(t.a, "first")
       const refused = await t.write(t.a, "second").then(
         () => false,
-        (error: unknown) => hasCode(error, "EEXIST"),
+        (error: unknown) => hasCode(error, "EEXIST") || Promise.reject(error),
       )
       return refused && t.holds(t.a, "first")
     },
@@ -144,9 +173,11 @@ export const CHECKS = {
       await t.call("symlink", () => fs.symlink("elsewhere", t.a))
       return (await t.call("readlink", () => fs.readlink(t.a))) === "elsewhere"
     },
+    further: followSymlinks,
   },
   hardlink: {
-    impact: "pnpm must copy instead, and a local git clone may need --no-hardlinks; npm is not affected.",
+    impact:
+      "An older npm, such as 9.2, fails if its cache is here. pnpm must copy, and a local git clone may need --no-hardlinks.",
     run: async (t) => {
       await t.write(t.a, "shared")
       await t.call("link", () => fs.link(t.a, t.b))
@@ -183,6 +214,20 @@ export const CHECKS = {
   fcntl_lock: byEngine("fcntl_lock", "SQLite cannot lock, so two processes can corrupt a database."),
   mmap: byEngine("mmap", "SQLite's WAL mode and LMDB do not work; SQLite's rollback journal does not need it."),
   fallocate: byEngine("fallocate", "Space cannot be reserved. npm, git and SQLite do without."),
+  seek_data: byEngine(
+    "seek_data",
+    "cp and tar use it to skip holes. If it calls data a hole, they copy zeros and exit 0.",
+  ),
+  copy_range: {
+    impact:
+      "cp and Node's copyFile fall back if the call is refused. If it copies wrongly, they do too and report success.",
+    run: async (t) => {
+      const text = randomBytes(COPIED_BYTES / 2).toString("hex")
+      await t.write(t.b, text)
+      const copied = await askEngine(t, "copy_range")
+      return copied === true ? t.holds(t.a, text) : copied
+    },
+  },
   direct: {
     impact: "--direct runs buffered, and so must databases that ask for O_DIRECT. npm, git and SQLite do without.",
     run: async ({ session, a }) => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
@@ -9,6 +10,9 @@ import * as mounts from "../../../support/mounts/index.mjs"
 
 const SIZE = 3 * 2 ** 20 + 123
 const WRITE = ["--only", "create,write", "--size", String(SIZE), "--creates", "5"]
+
+/** Debian's sshfs follows no link that is absolute or has `..`. */
+const containsSymlinks = () => /contain_symlinks/.test(spawnSync("sshfs", ["--help"], { encoding: "utf8" }).stdout)
 
 /** `lacks` is what is known of the store. `varies` depends on the kernel or on the client's version. */
 const STORES = [
@@ -24,7 +28,12 @@ const STORES = [
   { name: "xfs", mount: () => mounts.mountLoop("xfs"), type: "xfs" },
   { name: "overlay", mount: mounts.mountOverlay, type: "overlay" },
   { name: "bindfs", mount: mounts.mountBindfs, type: "fuse", varies: ["fallocate", "direct"] },
-  { name: "sshfs", mount: mounts.mountSshfs, type: "fuse.sshfs", lacks: ["hardlink", "xattr", "fallocate"] },
+  {
+    name: "sshfs",
+    mount: mounts.mountSshfs,
+    type: "fuse.sshfs",
+    lacks: ["hardlink", "xattr", "fallocate", ...(containsSymlinks() ? ["symlink"] : [])],
+  },
   {
     name: "rclone, cache off",
     needs: "rclone",
@@ -65,7 +74,7 @@ const STORES = [
     type: "9p",
     cache: "unknown",
     lacks: ["direct"],
-    varies: ["xattr"],
+    varies: ["xattr", "copy_range"],
   },
 ]
 
@@ -132,7 +141,7 @@ for (const { name, needs = name, mount, type, cache = "evicted", lacks = [], var
     it(`probe finds ${lacks.join(", ") || "nothing"} missing`, async () => {
       const { capabilities } = await succeed("probe")
       const gaps = Object.entries(capabilities).filter(([id, { works }]) => !works && !varies.includes(id))
-      expect(Object.keys(capabilities)).toHaveLength(22)
+      expect(Object.keys(capabilities)).toHaveLength(24)
       expect(gaps.map(([id]) => id).sort(), JSON.stringify(gaps.map(([id, { detail }]) => [id, detail]))).toEqual(
         [...lacks].sort(),
       )
