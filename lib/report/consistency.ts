@@ -18,9 +18,12 @@ function idsWith(results: Record<string, { verdict: string }>, ...verdicts: stri
   return Object.keys(results).filter((id) => verdicts.includes(results[id]?.verdict as string))
 }
 
-/** Whether anything was found that can lose or mix data. Late changes and missing events cannot. */
+/**
+ * Whether anything was found that breaks sharing. Late changes and missing events do not. A change that never arrived
+ * does, and could have arrived corrupt.
+ */
 export function isUnsafe({ changes, checks }: Consistency): boolean {
-  return idsWith(changes, "corrupt").length > 0 || idsWith(checks, "broken").some((id) => id !== "inotify")
+  return idsWith(changes, "corrupt", "never").length > 0 || idsWith(checks, "broken").some((id) => id !== "inotify")
 }
 
 /** The worst finding of a store's trials, in a word or two. */
@@ -28,8 +31,9 @@ export function sharingText(trials: Consistency[]): string {
   const has = (...verdicts: string[]): boolean =>
     trials.some(({ changes, checks }) => idsWith({ ...changes, ...checks }, ...verdicts).length > 0)
   if (has("corrupt")) return "corrupt"
+  if (has("never")) return "never seen"
   if (trials.some(isUnsafe)) return "unsafe"
-  if (has("stale", "never")) return "stale"
+  if (has("stale")) return "stale"
   if (trials.some(({ one_mount }) => one_mount)) return "one mount"
   if (!has("immediate")) return "not checked"
   return has("unsupported") || trials.some(({ error }) => error) ? "partly checked" : "safe"
@@ -67,10 +71,13 @@ export function adviceOf(trial: Consistency): string[] {
     ...doNotShare(trial),
     ...changeAdvice(trial),
     ...(locks.length > 0 ? [`A lock by ${either(locks)} does not keep another sandbox out.`] : []),
+    ...(broken.includes("handoff") ? ["A later sandbox cannot take over an earlier one's files."] : []),
     ...(broken.includes("inotify") ? ["A file watcher must poll."] : []),
   ]
   const untested = idsWith({ ...changes, ...checks }, "unsupported")
-  const hasOneClient = untested.length >= Object.keys({ ...changes, ...checks }).length - 1
+  const hasOneClient = Object.keys({ ...changes, ...checks }).every(
+    (id) => untested.includes(id) || id === "random_ops" || id === "handoff",
+  )
   const gaps = hasOneClient ? "Sharing could not be tested." : `Not shown to be safe: ${untested.join(", ")}.`
   return [
     ...problems,

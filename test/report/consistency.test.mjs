@@ -10,7 +10,11 @@ function trial(verdicts = {}, rest) {
     )
   return {
     changes: part(["grow", "replace"], "immediate", (id) => ({ lag_ms: verdicts[id] ? 2950 : 0 })),
-    checks: part(["exclusive_create", "flock", "append", "inotify", "sqlite", "random_ops"], "holds", () => ({})),
+    checks: part(
+      ["exclusive_create", "flock", "append", "inotify", "sqlite", "random_ops", "handoff"],
+      "holds",
+      () => ({}),
+    ),
     ...rest,
   }
 }
@@ -26,6 +30,8 @@ test.each([
   ],
   [{ grow: "stale" }, "stale", /^A change took up to 2\.95 s/],
   [{ grow: "corrupt" }, "corrupt", /can be read corrupt/],
+  [{ grow: "never" }, "never seen", /did not see a change in time: grow/],
+  [{ handoff: "broken" }, "unsafe", /^A later sandbox cannot take over/],
   [{ inotify: "broken" }, "safe", /^A file watcher must poll\.$/],
   [{ flock: "unsupported" }, "partly checked", /^Not shown to be safe: flock\.$/],
 ])("%j is %s", (verdicts, word, advice) => {

@@ -21,6 +21,6 @@ export async function consistencyOf(place, store, flags = [], options) {
   place.expectNothingLeft()
   const { consistency } = result.stores[0]
   const all = verdictsOf({ ...consistency.changes, ...consistency.checks })
-  expect(Object.keys(all)).toHaveLength(13)
+  expect(Object.keys(all)).toHaveLength(14)
   return { ...consistency, all, summary: stderr.replace(/\s+/g, " ") }
 }

@@ -76,15 +76,22 @@ export function quoteState(state: State): string {
 /** When the reader last filled its caches, by folder. */
 const filledAt = new Map<string, number>()
 
+/** What the reader has cached. A client that holds only a file's old size may cut the new contents to it. */
+export type Cached = "contents" | "size"
+
 /** Returns whether the old version appeared within the limit. */
 export async function fillCaches(
-  { change, folder, limitMs }: Subject & { limitMs: number },
+  { change, folder, cached, limitMs }: Subject & { cached: Cached; limitMs: number },
   peer: PeerContext,
 ): Promise<boolean> {
   const { look, before } = CHANGES[change]
-  const seesOld = async (): Promise<boolean> => (await look(peer.path(folder))) === before
+  const file = peer.path(`${folder}/file`)
+  const seesOld = async (): Promise<boolean> =>
+    cached === "size"
+      ? (await ifExists(fs.stat(file)))?.size === OLD_TEXT.length
+      : (await look(peer.path(folder))) === before
   if (!(await poll(seesOld, { intervalMs: LOOK_INTERVAL_MS, limitMs, signal: peer.signal }))) return false
-  await fs.stat(peer.path(`${folder}/file`))
+  await fs.stat(file)
   filledAt.set(folder, performance.now())
   return true
 }

@@ -9,19 +9,20 @@ export class PeerContext {
   private loaded: Engine | undefined
 
   constructor(
-    /** The trial's folder on the store. */
-    private readonly folder: string,
+    /** The directory to measure. */
+    readonly dir: string,
     /** Aborts when the peer is told to stop. */
     readonly signal: AbortSignal,
   ) {}
 
+  /** A name in the trial's folder. */
   path(name = ""): string {
-    return `${this.folder}/${name}`
+    return `${this.dir}/consistency/${name}`
   }
 
   /** Node has no call for locks or mappings. */
   get engine(): Engine {
-    this.loaded ??= selectEngine("auto", this.folder).engine
+    this.loaded ??= selectEngine("auto", this.dir).engine
     if (this.loaded.name === "native") return this.loaded
     throw new Failure({ code: "NO_ADDON", message: "not tried, as the native engine did not load in the sandbox" })
   }

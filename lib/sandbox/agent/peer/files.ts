@@ -1,24 +1,15 @@
 /** A peer's commands on plain files. Every name is relative to the trial's folder. */
-import { promises as fs, watch } from "node:fs"
+import { createReadStream, promises as fs, watch } from "node:fs"
 import type { FileHandle } from "node:fs/promises"
+import { text as textOf } from "node:stream/consumers"
 import { ifExists } from "../../../directory/target/files"
 import { poll } from "../../../process/retry"
 import { hasCode } from "../../../result/failure"
 import type { PeerContext } from "./context"
 
 /** `readFile` trusts the size that `fstat` gives, and so would blame the store for a cut that Node made. */
-export async function readToEnd(path: string): Promise<string> {
-  const file = await fs.open(path)
-  try {
-    let text = ""
-    for (;;) {
-      const { buffer, bytesRead } = await file.read()
-      if (bytesRead === 0) return text
-      text += buffer.toString("latin1", 0, bytesRead)
-    }
-  } finally {
-    await file.close()
-  }
+export function readToEnd(path: string): Promise<string> {
+  return textOf(createReadStream(path))
 }
 
 export async function writeSynced(path: string, text: string): Promise<void> {

@@ -3,6 +3,7 @@
  * provider connects stdin, so the controller appends commands to a file on the sandbox's own disk.
  */
 import { openSync, readSync } from "node:fs"
+import { StringDecoder } from "node:string_decoder"
 import { setTimeout as sleep } from "node:timers/promises"
 import { byLines } from "../../../process/output"
 import { observePauses } from "../../../process/pauses"
@@ -13,6 +14,7 @@ import { verifyMount } from "../mount"
 import type { AgentContext } from "../protocol"
 import { applyChange, awaitChange, fillCaches } from "./changes"
 import { PeerContext } from "./context"
+import { control } from "./control"
 import {
   append,
   awaitEvent,
@@ -26,6 +28,7 @@ import {
   startWatching,
   write,
 } from "./files"
+import { takeStep } from "./handoff"
 import { lock, unlock } from "./locks"
 import { randomOps } from "./random-ops"
 import { closeDatabase, sql, sqlEach } from "./sqlite"
@@ -40,6 +43,7 @@ const COMMANDS = {
   awaitFiles,
   close,
   closeDatabase,
+  control,
   createExclusive,
   device,
   exists,
@@ -51,6 +55,7 @@ const COMMANDS = {
   sql,
   sqlEach,
   startWatching,
+  takeStep,
   unlock,
   verifyMount,
   write,
@@ -78,15 +83,15 @@ async function answer({ id, command, input }: Request, peer: PeerContext): Promi
 
 /** Runs the commands in `inbox` as they arrive, side by side, until it is told to stop. */
 export async function servePeer(
-  { folder, inbox }: { folder: string; inbox: string },
+  { dir, inbox }: { dir: string; inbox: string },
   { signal, emit }: AgentContext<Reply>,
 ): Promise<void> {
-  const peer = new PeerContext(folder, signal)
-  const [fd, buffer] = [openSync(inbox, "a+"), Buffer.alloc(65536)]
+  const peer = new PeerContext(dir, signal)
+  const [fd, buffer, decoder] = [openSync(inbox, "a+"), Buffer.alloc(65536), new StringDecoder()]
   const receive = byLines((line) => void answer(JSON.parse(line), peer).then(emit))
   for (let position = 0; !signal.aborted; await sleep(INBOX_POLL_MS)) {
     const count = readSync(fd, buffer, 0, buffer.length, position)
     position += count
-    receive(buffer.toString("latin1", 0, count))
+    receive(decoder.write(buffer.subarray(0, count)))
   }
 }

@@ -1,6 +1,7 @@
 /** The checks before the rounds. Each candidate has a sandbox of its own, so that one that hangs delays no other. */
 import { Failure, hasCode } from "../../../result/failure"
 import { safeFailure } from "../../../result/redact"
+import type { Consistency } from "../../../result/trial-schemas/consistency"
 import { formatNumber } from "../../../result/units"
 import type { Mount } from "../../core/mount"
 import type { Provider } from "../../core/provider"
@@ -10,7 +11,7 @@ import { consistency } from "../consistency/consistency"
 import { cutOf } from "../durability/cut"
 import { durability } from "../durability/durability"
 import { roomNeeded } from "../rows"
-import type { TrialKind } from "../trial"
+import type { Trial, TrialKind } from "../trial"
 import type { Budget } from "./budget"
 import { asClause, type Candidate } from "./candidate"
 import { stopAfter, subTrial } from "./sub-trial"
@@ -52,17 +53,32 @@ async function mountAndProbe(candidate: Candidate, budget: Budget): Promise<void
   await trial.manager.close(mount.sandbox)
 }
 
-async function runWithinBudget(
-  kind: TrialKind,
-  { trial, recorder }: Candidate,
-  { limits, leftS }: Budget,
-): Promise<void> {
-  const timeout_s = Math.min(trial.settings.timeout_s, limits.probe)
-  await stopAfter(Math.min(limits.trial, leftS), trial.signal, async ({ signal }) => {
+/** How long a check waits for a change to show. */
+function waitS({ settings }: Trial, { limits }: Budget): number {
+  return Math.min(settings.timeout_s, limits.probe)
+}
+
+async function runWithinBudget(kind: TrialKind, { trial, recorder }: Candidate, budget: Budget): Promise<void> {
+  const timeout_s = waitS(trial, budget)
+  await stopAfter(Math.min(budget.limits.trial, budget.leftS), trial.signal, async ({ signal }) => {
     const own = subTrial(trial, recorder, signal, { timeout_s })
     await kind.run(own)
     if (!trial.signal.aborted) await own.manager.releaseOwn()
   })
+}
+
+/**
+ * A store whose changes never arrived, or were never tried, may be as corrupt as any, so it must not win over one that
+ * was caught.
+ */
+export function whyNotShared({ changes, checks, error }: Consistency, limitS: number): string | undefined {
+  const verdicts = Object.values(changes).map(({ verdict }) => verdict)
+  if (verdicts.includes("corrupt")) return "serves corrupt data to a second sandbox"
+  if (checks.random_ops?.verdict === "broken") return "fails random operations on one file"
+  if (verdicts.includes("never")) return `did not show a change to a second sandbox within ${formatNumber(limitS)} s`
+  if (!error) return undefined
+  if (error.code !== "BUDGET") return `could not be checked for sharing (${asClause(error.message)})`
+  return verdicts.length === 0 ? "was not checked for sharing within the budget" : undefined
 }
 
 async function checkSafety(candidate: Candidate, budget: Budget): Promise<void> {
@@ -74,11 +90,8 @@ async function checkSafety(candidate: Candidate, budget: Budget): Promise<void> 
   if (canBeCut(trial.provider, store)) await runWithinBudget(durability, candidate, budget)
   if (result.durability?.verdict === "lost") candidate.ruledOut ??= "loses fsynced data"
   if (trial.settings.consistency) await runWithinBudget(consistency, candidate, budget)
-  const changes = Object.values(result.consistency?.changes ?? {})
-  if (changes.some(({ verdict }) => verdict === "corrupt"))
-    candidate.ruledOut ??= "serves corrupt data to a second sandbox"
-  if (result.consistency?.checks.random_ops?.verdict === "broken")
-    candidate.ruledOut ??= "fails random operations on one file"
+  if (result.consistency && !trial.signal.aborted)
+    candidate.ruledOut ??= whyNotShared(result.consistency, waitS(trial, budget))
 }
 
 async function screenOne(candidate: Candidate, budget: Budget): Promise<void> {

@@ -3,15 +3,20 @@ import { maxBy } from "es-toolkit"
 import { timed } from "../../../process/timeout"
 import { CHANGE_VERDICTS, type ChangeResult } from "../../../result/trial-schemas/consistency"
 import { formatCount } from "../../../result/units"
-import { CHANGE_IDS, type ChangeId, type Looks, OLD_TEXT } from "../../agent/peer/changes"
+import { type Cached, CHANGE_IDS, type ChangeId, type Looks, OLD_TEXT } from "../../agent/peer/changes"
 import type { StoreRecorder } from "../store-recorder"
+import { type Peers, withoutShortOutage } from "./check"
 import { callErrorText, type Peer } from "./peer"
 
 export const REPEATS = 3
 
+const CACHED: Cached[] = ["contents", "size"]
+
 type Try = Omit<ChangeResult, "tries">
 
-function foldersOf(change: ChangeId): string[] {
+/** Each try has a folder of its own. */
+function foldersOf(change: ChangeId, cached: Cached): string[] {
+  if (cached === "size") return change === "list" ? [] : [`${change}-size`]
   return Array.from({ length: REPEATS }, (_, repeat) => `${change}-${repeat}`)
 }
 
@@ -22,7 +27,7 @@ async function prepareFolder(writer: Peer, folder: string): Promise<void> {
 
 /** Returns the files that it made. The reader mounts later, so that it need not wait for their names. */
 export async function prepareChanges(writer: Peer): Promise<string[]> {
-  const folders = CHANGE_IDS.flatMap(foldersOf)
+  const folders = CHANGE_IDS.flatMap((change) => CACHED.flatMap((cached) => foldersOf(change, cached)))
   await Promise.all(folders.map((folder) => prepareFolder(writer, folder)))
   return folders.map((folder) => `${folder}/file`)
 }
@@ -44,33 +49,45 @@ export function worstOf(tries: Try[]): ChangeResult {
   return { ...worst, lag_ms: (slowestFirst[0] as Try).lag_ms, tries: tries.length }
 }
 
-async function tryOnce(writer: Peer, reader: Peer, change: ChangeId, folder: string, limitS: number): Promise<Try> {
+async function tryOnce(
+  [writer, reader]: Peers,
+  change: ChangeId,
+  cached: Cached,
+  folder: string,
+  limitS: number,
+): Promise<Try> {
   const subject = { change, folder, limitMs: limitS * 1000 }
-  if (!(await reader.call("fillCaches", subject))) {
+  if (!(await reader.call("fillCaches", { ...subject, cached }))) {
     return { verdict: "never", lag_ms: null, detail: `the file itself was not seen within ${limitS} s` }
   }
-  const refusal = await writer.call("applyChange", subject).catch(callErrorText)
+  const refusal = await withoutShortOutage(() => writer.call("applyChange", subject)).catch(callErrorText)
   if (refusal) return { verdict: "unsupported", lag_ms: null, detail: refusal }
   await writer.commit()
-  return judgeLooks(await reader.call("awaitChange", subject), limitS)
+  const found = judgeLooks(await reader.call("awaitChange", subject), limitS)
+  return cached === "size" ? { ...found, detail: `${found.detail}, with only the file's size cached` } : found
 }
 
 /** A pause would let the caches expire or lengthen the lag, so a try that spans one is taken again in a new folder. */
 export async function tryChange(
-  [writer, reader]: [Peer, Peer],
+  peers: Peers,
   recorder: StoreRecorder,
   change: ChangeId,
   limitS: number,
 ): Promise<ChangeResult> {
-  const tries: Try[] = []
-  for (const prepared of foldersOf(change)) {
-    const outcome = await recorder.sample(["consistency"], async (retake) => {
-      const folder = retake > 0 ? `${prepared}-${retake}` : prepared
-      if (retake > 0) await prepareFolder(writer, folder).then(() => writer.commit())
-      return (await timed(() => tryOnce(writer, reader, change, folder, limitS)))[0]
-    })
-    tries.push(outcome)
-    if (outcome.lag_ms === null) break
+  const [writer] = peers
+  const repeat = async (cached: Cached): Promise<Try[]> => {
+    const tries: Try[] = []
+    for (const prepared of foldersOf(change, cached)) {
+      const outcome = await recorder.sample(["consistency"], async (retake) => {
+        const folder = retake > 0 ? `${prepared}-${retake}` : prepared
+        if (retake > 0) await prepareFolder(writer, folder).then(() => writer.commit())
+        return (await timed(() => tryOnce(peers, change, cached, folder, limitS)))[0]
+      })
+      if (outcome.verdict !== "immediate") await Promise.all(peers.map((peer) => peer.control()))
+      tries.push(outcome)
+      if (outcome.lag_ms === null) break
+    }
+    return tries
   }
-  return worstOf(tries)
+  return worstOf((await Promise.all(CACHED.map(repeat))).flat())
 }

@@ -1,6 +1,6 @@
-import { hasCode } from "../../../result/failure"
+import { Failure, hasCode } from "../../../result/failure"
 import type { CheckResult } from "../../../result/trial-schemas/consistency"
-import { callErrorText, NOT_TRIED, type Peer } from "./peer"
+import { CallError, callErrorText, NOT_TRIED, type Peer, REFUSALS } from "./peer"
 
 export type Peers = [Peer, Peer]
 
@@ -17,8 +17,8 @@ export interface Check {
   run(peers: Peers, earlier: Record<string, CheckResult>): Promise<CheckResult | ReadBack>
 }
 
-/** A store that gives one of these does not offer the call. It does no harm in silence. */
-const REFUSALS = ["ENOSYS", "ENOTSUP", "EOPNOTSUPP", "EPERM", "EACCES", "EROFS", "EINVAL", "ESPIPE", "ENOLCK"]
+/** A store gives these in an outage, and some give them for a call that they do not offer. */
+const OUTAGE = ["EIO", "EROFS", "ESTALE", "ETIMEDOUT", "EHOSTDOWN", "EHOSTUNREACH", "ECONNRESET", "ECONNREFUSED"]
 
 export function broken(detail: string): CheckResult {
   return { verdict: "broken", detail }
@@ -36,6 +36,23 @@ export function holds(tries: number, detail: string): CheckResult {
 export function judgeError(error: unknown): CheckResult {
   const detail = callErrorText(error)
   return hasCode(error, ...REFUSALS, ...NOT_TRIED) ? unsupported(detail) : broken(detail)
+}
+
+/**
+ * For work that no other client disturbs. An outage may be over before the control, so an error that could be from one
+ * is a finding only if it comes again. Otherwise it ends the trial.
+ */
+export async function withoutShortOutage<T>(work: (isRepeat: boolean) => Promise<T>): Promise<T> {
+  try {
+    return await work(false)
+  } catch (error) {
+    if (!(error instanceof CallError && hasCode(error, ...OUTAGE))) throw error
+    const cameAgain = await work(true).then(
+      () => false,
+      (again: unknown) => again instanceof CallError || Promise.reject(again),
+    )
+    throw cameAgain ? error : new Failure(error.detail).with("The error did not come again, so no verdict is given.")
+  }
 }
 
 /** The clients swap places in each try. */

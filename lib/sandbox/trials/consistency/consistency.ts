@@ -14,7 +14,8 @@ import { trialWarnings } from "../warnings"
 import { prepareChanges, REPEATS, tryChange } from "./changes"
 import { type Check, judgeError, type Peers, type ReadBack, unsupported } from "./check"
 import { append, exclusiveCreate, FILE_LINE, inotify, lockCheck, RANDOM_STEPS, randomOps } from "./file-checks"
-import { Peer } from "./peer"
+import { checkHandoff, type OwnFailures, prepareHandoff } from "./handoff"
+import { Peer, REFUSALS } from "./peer"
 import { sqlite } from "./sqlite-check"
 
 const CHECKS: Record<string, Check> = {
@@ -26,7 +27,7 @@ const CHECKS: Record<string, Check> = {
   sqlite,
 }
 
-const CHECK_IDS = [...Object.keys(CHECKS), "random_ops"]
+const CHECK_IDS = [...Object.keys(CHECKS), "random_ops", "handoff"]
 
 /** A generous estimate. Most of it is the writes of `random_ops`. */
 const BYTES_WRITTEN = 32 * 2 ** 20
@@ -44,11 +45,21 @@ function whyOneClient({ sharing, recipe }: Store): string {
   return `only one sandbox may mount the store at a time${recipe.cwd ? ': its store file does not say "shared": true' : ""}`
 }
 
-/** The trial of one store. A verdict is recorded only once the mounts are known to have been in place for it. */
+/** The errors of a client's first plain write that show a rule of the store, and not an outage. */
+function readOnlyErrors(client: number, isAlone: boolean): string[] {
+  if (client === 0) return []
+  // Beside a writer, a client may be read-only, or may not yet see the folder that the writer made.
+  return isAlone ? ["EACCES", "EPERM"] : [...REFUSALS, "ENOENT"]
+}
+
+/** The trial of one store. A verdict is recorded only once the mounts are known to be in place and working. */
 class StoreTrial {
   private readonly found: Consistency = { changes: {}, checks: {} }
   private readonly readBacks = new Map<string, ReadBack>()
   private peers: Peer[] = []
+  private clients = 0
+  /** Set once the first sandbox has left files for the next. */
+  private handoff: OwnFailures | undefined
 
   constructor(
     private readonly trial: Trial,
@@ -64,6 +75,8 @@ class StoreTrial {
       await this.measure(volume)
       await this.closePeers()
       await this.readBack(volume)
+      await this.closePeers()
+      await this.handOff(volume)
     } catch (error) {
       const mounts = trial.signal.aborted ? [] : this.peers.map(({ mount }) => mount.verify(trial.signal))
       // A lost mount replaces the error that it caused.
@@ -84,10 +97,14 @@ class StoreTrial {
     const [firstRole, secondRole] = ROLES[recorder.store.sharing] as [Role, Role?]
     const first = await this.openPeer(volume, firstRole)
     await recordEnvironment(trial, recorder, first.mount)
-    await first.verifyMount()
     await first.call("makeFolder", { name: "" })
     await this.check("random_ops", () => randomOps(first, trial.settings.seed))
-    if (!secondRole) return this.skipTheRest("unsupported", whyOneClient(recorder.store))
+    if (recorder.store.sharing === "private") found.checks.handoff = unsupported(whyOneClient(recorder.store))
+    else this.handoff = await prepareHandoff(first)
+    if (!secondRole) {
+      this.skipTheRest("unsupported", whyOneClient(recorder.store))
+      return this.handoff && this.settle(first)
+    }
     if (secondRole === "watcher") {
       for (const [id, { needsTwoWriters }] of Object.entries(CHECKS)) {
         if (needsTwoWriters) found.checks[id] = unsupported("the store allows only one writer")
@@ -97,7 +114,7 @@ class StoreTrial {
     const second = await this.openPeer(volume, secondRole)
     const limitS = trial.settings.timeout_s
     if (!(await second.call("awaitFiles", { names, limitMs: limitS * 1000 }))) {
-      await this.verifyMounts()
+      await this.verifyPeers()
       return this.skipTheRest("never", `the second client did not see the first one's files within ${limitS} s`)
     }
     await this.measureShared([first, second])
@@ -105,19 +122,25 @@ class StoreTrial {
 
   /** Writes every file that both clients use, before the second client can cache their absence. */
   private async prepare(first: Peer): Promise<string[]> {
-    const { trial, recorder, found } = this
     const names = await prepareChanges(first)
     for (const [id, { prepare }] of this.dueChecks()) {
       await first.call("makeFolder", { name: id })
       await first.call("write", { name: `${id}/file`, text: `${FILE_LINE}\n` })
-      const more = await prepare?.(first).catch((error: unknown) => {
-        found.checks[id] = judgeError(error)
+      const more = await prepare?.(first).catch(async (error: unknown) => {
+        const verdict = judgeError(error)
+        await this.verifyPeers()
+        this.found.checks[id] = verdict
       })
       names.push(`${id}/file`, ...(more ?? []))
     }
-    await first.commit()
-    await sleep((recorder.store.settleS ?? 0) * 1000, undefined, { signal: trial.signal })
+    await this.verifyPeers()
+    await this.settle(first)
     return names
+  }
+
+  private async settle(writer: Peer): Promise<void> {
+    await writer.commit()
+    await sleep((this.recorder.store.settleS ?? 0) * 1000, undefined, { signal: this.trial.signal })
   }
 
   private async measureShared(peers: Peers): Promise<void> {
@@ -133,7 +156,7 @@ class StoreTrial {
     const changes = await Promise.all(
       CHANGE_IDS.map(async (id) => [id, await tryChange(peers, recorder, id, trial.settings.timeout_s)] as const),
     )
-    await this.verifyMounts()
+    await this.verifyPeers()
     found.changes = Object.fromEntries(changes)
     for (const [id, { run }] of this.dueChecks()) await this.check(id, () => run(peers, found.checks))
     // Each client's files are closed once it has stopped.
@@ -144,7 +167,7 @@ class StoreTrial {
   private async check(id: string, run: () => Promise<CheckResult | ReadBack>): Promise<void> {
     this.trial.announce(`${this.recorder.store.name}: ${id}`)
     const outcome = await run().catch(judgeError)
-    await this.verifyMounts()
+    await this.verifyPeers()
     if (typeof outcome === "function") this.readBacks.set(id, outcome)
     else this.found.checks[id] = outcome
     this.save()
@@ -157,9 +180,18 @@ class StoreTrial {
     const checks: Record<string, CheckResult> = {}
     await lookAgain(this.trial, reader.mount, async () => {
       for (const [id, readBack] of this.readBacks) checks[id] = await readBack(reader).catch(judgeError)
+      await reader.control()
       return Object.values(checks).every(({ verdict }) => verdict !== "broken")
     })
     Object.assign(this.found.checks, checks)
+  }
+
+  /** The next sandbox mounts the store as the first one did. */
+  private async handOff(volume: Volume): Promise<void> {
+    const { trial, recorder, handoff } = this
+    if (!handoff) return
+    const next = await this.openPeer(volume, ROLES[recorder.store.sharing][0] as Role, false)
+    await this.check("handoff", () => checkHandoff(trial, next, handoff))
   }
 
   private dueChecks(): [string, Check][] {
@@ -171,21 +203,26 @@ class StoreTrial {
     for (const [id] of this.dueChecks()) this.found.checks[id] = unsupported(detail)
   }
 
-  private async openPeer(volume: Volume, role: Role): Promise<Peer> {
+  private async openPeer(
+    volume: Volume,
+    role: Role,
+    needsSqlite = this.recorder.store.sharing === "shared",
+  ): Promise<Peer> {
     const { trial, recorder } = this
     const { manager, signal } = trial
     trial.announce(`${recorder.store.name}: starting a sandbox for the ${role}`)
     const mount = await manager.openWith({ volume, role })
-    const failure =
-      recorder.store.sharing === "shared" && (await manager.provideProgram(mount.sandbox, "sqlite3", signal))
+    const failure = needsSqlite && (await manager.provideProgram(mount.sandbox, "sqlite3", signal))
     if (failure) recorder.warn(trialWarnings.notInstalled(failure.message))
     const peer = new Peer(trial, mount)
     this.peers.push(peer)
+    const client = this.clients++
+    if (role !== "watcher") await peer.startControls(client, readOnlyErrors(client, this.peers.length === 1))
     return peer
   }
 
-  private async verifyMounts(): Promise<void> {
-    await Promise.all(this.peers.map((peer) => peer.verifyMount()))
+  private async verifyPeers(): Promise<void> {
+    await Promise.all(this.peers.map((peer) => peer.control()))
   }
 
   /** After an abort, the trial's own clean-up removes the sandboxes. */
@@ -208,11 +245,18 @@ function plan({ stores }: Setup): Plan {
       const alone = `${RANDOM_STEPS} random operations`
       const shared = `${CHANGE_IDS.length} kinds of change, ${REPEATS} times each, seen from a second sandbox`
       const checks = store.sharing === "shared" ? Object.keys(CHECKS).join(", ") : "inotify"
+      const handoff = store.sharing !== "private"
       return {
-        sandboxes: clients + Number(store.sharing === "shared") + Number(store.watchedOnlyOnceWritten === true),
+        sandboxes:
+          clients +
+          Number(store.sharing === "shared") +
+          Number(handoff) +
+          Number(store.watchedOnlyOnceWritten === true),
         stores: Number(store.create !== undefined),
         bytes_written: BYTES_WRITTEN,
-        steps: [`consistency on ${store.name}: ${clients > 1 ? `${shared}; ${checks}; ${alone}` : `only ${alone}`}`],
+        steps: [
+          `consistency on ${store.name}: ${clients > 1 ? `${shared}; ${checks}; ${alone}` : `only ${alone}`}${handoff ? " and a handoff to a new sandbox" : ""}`,
+        ],
       }
     }),
   )

@@ -4,7 +4,8 @@ import { poll } from "../../../process/retry"
 import type { CheckResult } from "../../../result/trial-schemas/consistency"
 import { counted, formatCount } from "../../../result/units"
 import type { LockCall } from "../../agent/peer/locks"
-import { broken, type Check, holds, inTurn, judgeError } from "./check"
+import type { RandomOps } from "../../agent/peer/random-ops"
+import { broken, type Check, holds, inTurn, judgeError, withoutShortOutage } from "./check"
 import { errorOf, type Peer } from "./peer"
 
 const FORCED_TRIES = 4
@@ -119,14 +120,18 @@ export const inotify: Check = {
 
 /** It needs only one client. */
 export async function randomOps(peer: Peer, seed: number): Promise<CheckResult> {
-  const input = { name: "random_ops", seed, steps: RANDOM_STEPS, limitMs: RANDOM_LIMIT_MS }
-  const { steps, mappedWrites, noMapping, difference, error } = await peer.call("randomOps", input)
-  const where = `seed ${seed}, step ${steps}`
-  if (difference) return broken(`${where}: ${difference}`)
-  if (error) {
-    const { verdict, detail } = judgeError(errorOf(error))
-    return { verdict, detail: `${where}: ${detail}` }
+  let where: string | undefined
+  const run = async (isRepeat: boolean): Promise<RandomOps> => {
+    const name = isRepeat ? "random_ops-again" : "random_ops"
+    const outcome = await peer.call("randomOps", { name, seed, steps: RANDOM_STEPS, limitMs: RANDOM_LIMIT_MS })
+    where ??= `seed ${seed}, step ${outcome.steps}`
+    if (outcome.error && !outcome.difference) throw errorOf(outcome.error)
+    return outcome
   }
+  const outcome = await withoutShortOutage(run).catch(judgeError)
+  if ("verdict" in outcome) return { ...outcome, detail: `${where}: ${outcome.detail}` }
+  const { steps, mappedWrites, noMapping, difference } = outcome
+  if (difference) return broken(`${where}: ${difference}`)
   const mapped = noMapping ? `no mapped writes, as ${noMapping}` : counted(mappedWrites, "mapped write")
   return holds(steps, `${formatCount(steps)} steps from seed ${seed} agreed with the model, with ${mapped}`)
 }

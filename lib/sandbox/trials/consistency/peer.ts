@@ -2,7 +2,7 @@
 import { constants } from "node:os"
 import { notePause } from "../../../process/pauses"
 import { LinkedAbortController, withTimeout } from "../../../process/timeout"
-import { Failure } from "../../../result/failure"
+import { Failure, hasCode } from "../../../result/failure"
 import type { ErrorDetail } from "../../../result/measurement-schema"
 import type { Commands, Reply, Request } from "../../agent/peer/serve"
 import type { Mount } from "../../core/mount"
@@ -11,10 +11,26 @@ import { commit } from "../steps"
 import type { Trial } from "../trial"
 
 /** A call that the store answered with an error. Any other failure is not a finding, and ends the trial. */
-class CallError extends Failure {}
+export class CallError extends Failure {}
 
 /** With these the store is full or gone, so the error says nothing about the call. */
 const FATAL = ["ENOSPC", "EDQUOT", "ENOTCONN", "ECONNABORTED", "EMFILE", "ENFILE", "ENOMEM"]
+
+/** A store that gives one of these does not offer the call. It does no harm in silence. */
+export const REFUSALS: string[] = [
+  "ENOSYS",
+  "ENOTSUP",
+  "EOPNOTSUPP",
+  "EPERM",
+  "EACCES",
+  "EROFS",
+  "EINVAL",
+  "ESPIPE",
+  "ENOLCK",
+]
+
+/** Beside the trial's folder, as some stores let a client write only under a folder that it made. */
+const controlFolder = (client: number): string => `consistency-control-${client}`
 
 /** A vendor passes a script as one argument, and Linux allows 128 KiB for that. Quoting can lengthen it. */
 const MAX_BATCH_BYTES = 32 << 10
@@ -35,6 +51,10 @@ export class Peer {
   private readonly inbox: string
   private readonly unsent: Request[] = []
   private sent: Promise<void> = Promise.resolve()
+  /** Unset for a client that may not write. */
+  private ownFolder: string | undefined
+  private controls = 0
+  private controlled: Promise<void> = Promise.resolve()
 
   constructor(
     private readonly trial: Trial,
@@ -45,7 +65,7 @@ export class Peer {
     this.stopping = new LinkedAbortController(trial.signal)
     const options = { signal: this.stopping.signal, onEvent: (reply: Reply) => this.waiting.get(reply.id)?.(reply) }
     this.ended = sandbox
-      .ask("servePeer", { folder: `${dir}/consistency`, inbox: this.inbox }, options)
+      .ask("servePeer", { dir, inbox: this.inbox }, options)
       .then(() => Promise.reject(new Failure({ code: "SANDBOX_LOST", message: "A client was stopped from outside." })))
     this.ended.catch(() => undefined)
   }
@@ -72,8 +92,37 @@ export class Peer {
   }
 
   /** Throws unless this client's store is still on the confirmed mount. */
-  verifyMount(): Promise<void> {
+  private verifyMount(): Promise<void> {
     return this.mount.verify(this.trial.signal, (record) => this.call("verifyMount", record))
+  }
+
+  /** Takes the first control of a client that should write. After an error in `readOnlyIf`, its controls only read. */
+  async startControls(client: number, readOnlyIf: string[]): Promise<void> {
+    const folder = controlFolder(client)
+    await this.verifyMount()
+    try {
+      await this.call("control", { folder, name: String(this.controls++), write: true })
+      this.ownFolder = folder
+    } catch (error) {
+      if (!hasCode(error, ...readOnlyIf)) throw asOutage(error)
+    }
+  }
+
+  /**
+   * Throws unless this client is still on its mount, and can write and read a plain file. One that may not write reads
+   * the first client's.
+   */
+  control(): Promise<void> {
+    const { ownFolder: folder } = this
+    const input = folder
+      ? { folder, name: String(this.controls++), write: true }
+      : { folder: controlFolder(0), name: "0", write: false }
+    const take = (): Promise<void> =>
+      this.verifyMount()
+        .then(() => this.call("control", input))
+        .catch((error: unknown) => Promise.reject(asOutage(error)))
+    this.controlled = this.controlled.then(take)
+    return this.controlled
   }
 
   commit(): Promise<void> {
@@ -99,6 +148,11 @@ export class Peer {
       await this.mount.sandbox.must("send a command to a client", sh`printf %s ${batch} >> ${this.inbox}`, { signal })
     }
   }
+}
+
+function asOutage(error: unknown): unknown {
+  if (!(error instanceof CallError)) return error
+  return new Failure(error.detail).with("A plain file could not be used, so no further verdict is given.")
 }
 
 /** Rethrows any error but a `CallError`. */

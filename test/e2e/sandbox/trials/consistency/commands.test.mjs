@@ -1,6 +1,8 @@
+import { mkdirSync } from "node:fs"
+import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { scratch } from "../../../../support/cli.mjs"
-import { bindfsStore } from "../../../../support/consistency.mjs"
+import { bindfsStore, consistencyOf } from "../../../../support/consistency.mjs"
 import { faultyStore } from "../../../../support/mounts/for-test.mjs"
 import { missing } from "../../../../support/mounts/index.mjs"
 import { bindStore, workplace } from "../../../../support/trial.mjs"
@@ -23,6 +25,35 @@ describe.skipIf(missing("faultfs"))("a fault is an error, and no verdict", () =>
     expect(result.stores[0].consistency.checks).toEqual({})
   })
 
+  test.each([
+    ["random_ops", { op: "write", errno: "EIO", after: 50 }],
+    ["random_ops", { op: "write", errno: "EIO", match: "random_ops", after: 50, times: 1 }],
+    ["grow", { op: "write", errno: "EROFS", match: "grow-1/", after: 1, times: 1 }],
+  ])("an outage during %s: %j", async (id, rule) => {
+    const { dir } = await faultyStore({ rules: [rule] })
+    const { code, result } = await workplace().run(["consistency", "--store", dir])
+    const { changes, checks, error } = result.stores[0].consistency
+    expect([code, error.code, { ...changes, ...checks }[id]]).toEqual([1, rule.errno, undefined])
+  })
+
+  test.each([
+    ["changes", "write", "EROFS"],
+    ["changes", "read", "EIO"],
+    ["exclusive_create", "create", "EROFS"],
+    ["fcntl", "write", "EIO"],
+    ["sqlite", "write", "EIO"],
+    ["starting a sandbox for the reader", "read", "EIO"],
+  ])("an outage from %s on, in which each %s gives %s", async (step, op, errno) => {
+    const store = await faultyStore()
+    const running = workplace().start(["consistency", "--store", store.dir, "--timeout=1", "--look-again=0"])
+    await running.waitForStderr(new RegExp(`: ${step}`))
+    await store.configure({ rules: [{ op, errno }] })
+    const { code, result } = await running.finished
+    const { changes, checks, error } = result.stores[0].consistency
+    const bad = Object.values({ ...changes, ...checks }).filter(({ verdict }) => !/immediate|holds/.test(verdict))
+    expect([code, error.code, bad]).toEqual([1, errno, []])
+  })
+
   test("a mount that goes away", async () => {
     const place = workplace()
     const file = place.storeFile(bindStore("lost", { commit: 'umount -l "$BENCH_MOUNT"; true' }))
@@ -31,6 +62,13 @@ describe.skipIf(missing("faultfs"))("a fault is an error, and no verdict", () =>
     expect([code, changes, error.code]).toEqual([1, {}, "NOT_MOUNTED"])
     place.expectNothingLeft()
   })
+})
+
+test.skipIf(missing("bind"))("a mount point whose name is not ASCII", async () => {
+  const [place, dir] = [workplace(), join(scratch(), "données 数据 🙂")]
+  mkdirSync(dir)
+  const { all } = await consistencyOf(place, bindStore("é"), [], { env: { TMPDIR: dir } })
+  expect(all).toMatchObject({ grow: "immediate", append: "holds", handoff: "holds" })
 })
 
 test("Ctrl-C leaves nothing", async () => {

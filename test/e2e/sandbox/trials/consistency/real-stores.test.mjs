@@ -17,6 +17,15 @@ test.skipIf(missing("sshfs"))("sshfs", async () => {
   expect(all.exclusive_create).toBe("holds")
 })
 
+test.skipIf(missing("sshfs"))("sshfs with long caches cuts a file of which it knows only the size", async () => {
+  const [place, sshd] = [workplace(), await forTest(startSshd())]
+  const options = "kernel_cache,attr_timeout=600,entry_timeout=600,dcache_timeout=600"
+  const mount = `sshfs -F ${sshd.sshConfig} -o ${options} ${sshd.host}:${place.backing} "$BENCH_MOUNT"`
+  const { changes, all } = await consistencyOf(place, { name: "cached", shared: true, mount }, ["--timeout=1"])
+  expect(all).toMatchObject({ grow: "corrupt", overwrite: "never", handoff: "holds" })
+  expect(changes.grow.detail).toContain("with only the file's size cached")
+})
+
 test.skipIf(missing("rclone"))("rclone", async () => {
   const place = workplace({ RCLONE_CONFIG: "/dev/null" })
   const { all } = await consistencyOf(place, example("rclone"), [], { env: { STORE_REMOTE: place.backing } })

@@ -55,7 +55,8 @@ describe.skipIf(lacks("sqlite3"))("consistency", () => {
 
   test.skipIf(missing("faultfs"))("a call that an object store refuses is unsupported", async () => {
     const { all } = await consistencyOf(workplace(), (await faultyStore({ objectStore: true })).dir)
-    for (const id of ["overwrite", "replace", "append", "sqlite", "random_ops"]) expect(all[id], id).toBe("unsupported")
+    for (const id of ["overwrite", "replace", "append", "sqlite", "random_ops", "handoff"])
+      expect(all[id], id).toBe("unsupported")
     expect(all.list).toBe("immediate")
   })
 
@@ -66,6 +67,34 @@ describe.skipIf(lacks("sqlite3"))("consistency", () => {
     const first = await found(7)
     expect(first).toEqual({ verdict: "broken", detail: expect.stringMatching(/^seed 7, step \d+: a read/) })
     expect(await found(7)).toEqual(first)
+  })
+
+  test.skipIf(missing("faultfs"))("a store that gives EIO for one kind of call gets its verdict", async () => {
+    const { dir } = await faultyStore({ rules: ["flock", "rename"].map((op) => ({ op, errno: "EIO" })) })
+    const { all } = await consistencyOf(workplace(), dir)
+    expect(all).toMatchObject({ flock: "broken", replace: "unsupported", fcntl: "holds", grow: "immediate" })
+  })
+
+  /** The first mount is plain, and the later ones have `options`. */
+  const laterMounts = (options, shared) => ({
+    name: "later",
+    shared,
+    create: 'mkdir "$BACKING/$BENCH_STORE" "$BACKING/$BENCH_STORE/data"',
+    mount: `cd "$BACKING/$BENCH_STORE"; mkdir first 2>/dev/null || o="${options}"; bindfs $o "$PWD/data" "$BENCH_MOUNT"`,
+    delete: 'rm -rf "$BACKING/$BENCH_STORE"',
+  })
+
+  test.skipIf(missing("bindfs"))("handoff is broken if a later sandbox may not rename or delete", async () => {
+    const { checks, summary } = await consistencyOf(workplace(), laterMounts("--rename-deny --delete-deny", false))
+    expect(checks.handoff.verdict).toBe("broken")
+    expect(checks.handoff.detail).toMatch(/failed to rename \(rename gave EPERM\), delete \(unlink gave EPERM\)$/)
+    expect(summary).toContain("A later sandbox cannot take over")
+  })
+
+  test.skipIf(missing("bindfs"))("handoff holds on a store that one sandbox mounts at a time", async () => {
+    const { all, summary } = await consistencyOf(workplace(), laterMounts("", false))
+    expect(Object.keys(all).filter((id) => all[id] === "holds")).toEqual(["random_ops", "handoff"])
+    expect(summary).toContain("Sharing could not be tested")
   })
 
   test("a store with one client gets only random_ops", async () => {
