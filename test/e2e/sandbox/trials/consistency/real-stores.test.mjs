@@ -42,7 +42,7 @@ test.skipIf(missing("nfs"))(
     const program = [join(root, "test", "support", "mounts", "nfs.sh"), "env", "TMPDIR=/run", process.execPath, bin]
     const { all, checks, one_mount } = await consistencyOf(place, store, [], { program })
     expect(all).toMatchObject({ grow: "immediate", exclusive_create: "holds", flock: "holds", fcntl: "holds" })
-    expect(all).toMatchObject({ append: "broken", inotify: "broken", random_ops: "holds" })
+    expect(all).toMatchObject({ append: "broken", inotify: "broken", random_ops: "holds", handoff: "holds" })
     expect([checks.sqlite.modes, one_mount]).toEqual([{ wal: "broken", rollback: "holds" }, false])
   },
   900_000,
