@@ -8,6 +8,7 @@ import { formatBytes } from "../result/units"
 import type { CommandName } from "./commands"
 import { digestOf } from "./digest"
 import { parseRows } from "./rows"
+import { requireForegroundEnd, requirePosixSyntax } from "./shell-syntax"
 import { flagOf, OPTION_ROWS, type OPTIONS, type Option, type OptionName, type Scope } from "./table"
 import { formatValue, shellCommand } from "./values"
 
@@ -83,6 +84,10 @@ export function parseDirectorySettings(options: RawOptions, only: MetricId[]): D
     (name) => options[name] !== undefined && options[name] !== null,
   )
   const settings = { ...parseScope("directory", { ...options, only: undefined }), only, given }
+  for (const name of ["prepare", "exec", "commit"] as const) {
+    requirePosixSyntax(flagOf(name), settings[name] ?? "")
+    if (name !== "prepare") requireForegroundEnd(flagOf(name), settings[name] ?? "")
+  }
   if (settings.block_bytes > settings.size_bytes && only.some((row) => METRICS[row].comparableBy.includes("block"))) {
     throw new UsageError(`--size must be at least --block-size, which is ${formatBytes(settings.block_bytes)}`)
   }

@@ -33,6 +33,15 @@ export function ioFacts({ latency_ms: ms, burst }: Pick<OkMeasurement, "latency_
   ]
 }
 
+/** A shorter flush is mostly the start of its program. */
+const NOTABLE_FLUSH_S = 0.05
+
+/** The flush after the user's command, where it took longer than the command. */
+export function flushText({ flush_s, median: seconds }: OkMeasurement): string | undefined {
+  const flush = flush_s ? median(flush_s) : 0
+  return flush > Math.max(seconds, NOTABLE_FLUSH_S) ? `then ${formatNumber(flush)} s to flush its writes` : undefined
+}
+
 function details(metric: MetricDefinition, measurement: OkMeasurement): string {
   const { calls, cache, first_byte_ms, size_bytes, direct, files, per_second, workers } = measurement
   const parts = [
@@ -49,6 +58,7 @@ function details(metric: MetricDefinition, measurement: OkMeasurement): string {
     first_byte_ms !== undefined && `first byte ${formatNumber(first_byte_ms)} ms`,
     measurement.sha_ok && "sha256 ok",
     measurement.cpu_s && `CPU ${formatNumber(median(measurement.cpu_s))} s`,
+    flushText(measurement),
     measurement.program,
     measurement.how,
   ]

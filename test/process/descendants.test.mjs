@@ -3,17 +3,15 @@ import { once } from "node:events"
 import fc from "fast-check"
 import { expect, it } from "vitest"
 import { findDescendants, hasMark, markCommand, parseStat, stopDescendants } from "../../lib/process/descendants.ts"
-import { check } from "../support/property.mjs"
+import { forAll } from "../support/property.mjs"
 
 it("reads a process with any name", () => {
   const rest = `S 7 8 9 ${Array(18).fill(0).join(" ")} 4096 0`
   const name = fc.string({ unit: fc.constantFrom(..."() \nZ1a") })
-  check(
-    fc.property(name, (text) => {
-      const expected = { pid: 12, parent: 7, session: 9, name: text, isZombie: false, mark: "4096" }
-      expect(parseStat(`12 (${text}) ${rest}`)).toEqual(expected)
-    }),
-  )
+  forAll([name], (text) => {
+    const expected = { pid: 12, parent: 7, session: 9, name: text, isZombie: false, mark: "4096" }
+    expect(parseStat(`12 (${text}) ${rest}`)).toEqual(expected)
+  })
 })
 
 it("follows parents and sessions downwards only", () => {

@@ -1,6 +1,7 @@
 import { hiddenValuesOf } from "../../result/hidden-command"
 import type { Measurement, Warning } from "../../result/measurement-schema"
 import { formatNumber } from "../../result/units"
+import { flushText } from "../directory-summary"
 import type { RowMetric } from "./row-metric"
 import type { Caveat } from "./types"
 import { type Context, hasWarning } from "./work"
@@ -42,6 +43,7 @@ const MEASUREMENT_CAVEATS: Record<string, string> = {
   retried: "retried",
   paused: "a paused sample was discarded",
   "cpu-bound": "CPU-bound",
+  "stopped-processes": "background processes were killed",
   "data-generation": "includes generating the data",
 }
 
@@ -69,6 +71,8 @@ export function caveatsOf(metric: RowMetric, measurement: Measurement, context: 
   if (!metric.noFileAccess && distanceMs > MAX_DISTANCE_MS) {
     add("distant", `distant store (${formatNumber(distanceMs)} ms)`)
   }
+  const flush = flushText(measurement)
+  if (flush) add("flush", flush)
   addWarnings(measurement.warnings, MEASUREMENT_CAVEATS)
   // For these aspects the cell's `work` already says how the measurement was made.
   const howIsWork = metric.comparableBy.some((aspect) => aspect === "cache" || aspect === "streams")

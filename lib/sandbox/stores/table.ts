@@ -1,5 +1,6 @@
 import { statSync } from "node:fs"
 import { resolve } from "node:path"
+import { requirePosixSyntax } from "../../options/shell-syntax"
 import { UsageError } from "../../result/failure"
 import { scratchFolder } from "../core/folders"
 import type { Provider } from "../core/provider"
@@ -14,6 +15,9 @@ import { checkStoreFile, readStoreFile } from "./store-file"
 
 type Recipe = Store["recipe"]
 
+/** The commands of a store file whose time is part of a figure, and whose end nothing else confirms. */
+const TIMED_STEPS = ["create", "commit", "checkpoint", "branch"] as const
+
 function volumeOf({ name, volume }: Provider): Store {
   if (volume) return volume
   throw new UsageError(`${name} has no volumes; use --store disk, or another kind of store`)
@@ -26,6 +30,9 @@ function claimOf(recipe: Recipe, provider: Provider): Store {
 
 function fromFile({ spec, file, cwd }: Recipe, { host, disposable }: Provider): Store {
   const content = file ? checkStoreFile(file, "the ledger") : readStoreFile(spec)
+  // A ledger's recipe has `cwd`, and `teardown` times nothing.
+  for (const step of cwd === undefined ? TIMED_STEPS : [])
+    requirePosixSyntax(`"${step}" in ${spec}`, content[step] ?? "")
   const sandboxIsLocal = host?.local === true && !disposable
   return commandStore(content, resolve(spec), typeof cwd === "string" ? cwd : process.cwd(), sandboxIsLocal)
 }

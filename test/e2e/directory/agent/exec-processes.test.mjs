@@ -3,8 +3,11 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { cli, codes, scratch } from "../../../support/cli.mjs"
 import { left } from "../../../support/faults.mjs"
+import { faultyStore, forTest } from "../../../support/mounts/for-test.mjs"
+import { missing, mountLoop } from "../../../support/mounts/index.mjs"
 import { need, needProgram } from "../../../support/need.mjs"
 import { isRunning } from "../../../support/process.mjs"
+import { workplace } from "../../../support/trial.mjs"
 
 const lines = (path) => readFileSync(path, "utf8").trim().split("\n")
 
@@ -61,4 +64,31 @@ it("times the client of `server & client`", async () => {
   const { result } = await cli([scratch(), "--runs=1", "--exec", "sleep 600 & sleep 0.2; echo done >/dev/stderr"])
   expect(result.measurements.exec.median).toBeGreaterThanOrEqual(0.2)
   expect(result.measurements.exec.median).toBeLessThan(60)
+})
+
+it("refuses a command that sh would misread, before it runs anything", async () => {
+  const dir = scratch()
+  const { code, stderr } = await cli([dir, "--exec", "sleep 1 &>/dev/null"])
+  expect([code, left(dir)]).toEqual([2, []])
+  expect(stderr).toMatch(/--exec has bash's &>.*> FILE 2>&1/s)
+})
+
+it("keeps the working path of choose within 50 bytes of the candidate", async () => {
+  const [a, b, log] = [scratch(), scratch(), join(scratch(), "log")]
+  const { code } = await workplace().run(["choose", a, b, "--exec", `pwd >> ${log}`, "--budget=8", "--settle=0"])
+  expect(code).toBe(0)
+  expect(new Set(lines(log).map((path) => path.slice(0, a.length)))).toEqual(new Set([a, b]))
+  for (const path of lines(log)) expect(path.length - a.length).toBeLessThanOrEqual(50)
+})
+
+it("flushes after each run, outside the figure, and shows a flush that is longer than the run", async (context) => {
+  const obstacle = missing("faultfs") ?? missing("ext4")
+  need(context, !obstacle, obstacle)
+  const slow = await faultyStore()
+  const disk = await forTest(mountLoop("ext4", { folder: slow.dir, size: 64 << 20 }))
+  await slow.configure({ bytesPerSecond: 5e6 })
+  const { stderr, result } = await cli([disk.dir, "--runs=1", "--exec", "head -c 10000000 /dev/urandom > file"])
+  const { median, flush_s } = result.measurements.exec
+  expect(flush_s[0]).toBeGreaterThan(Math.max(1.5, median))
+  expect(stderr).toMatch(/your command.*then [\d.]+ s to flush its writes/)
 })
