@@ -1,5 +1,5 @@
 import { resolve } from "node:path"
-import { unlessAborted } from "../process/timeout"
+import { unlessAborted } from "../process/abort"
 import { UsageError } from "../result/failure"
 import type { Measurement } from "../result/measurement-schema"
 import type { MetricId } from "../result/metrics"

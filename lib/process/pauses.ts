@@ -154,3 +154,15 @@ export function retakeIfPaused<T>(take: () => Promise<T>, onPause: () => unknown
   }
   return repeatWhilePaused(takeWatched, onPause, attempts)
 }
+
+/** Returns the value and the seconds that `work` took. A pause of this process meanwhile marks the current sample. */
+export async function timed<T>(work: () => Promise<T>): Promise<[T, number]> {
+  const watch = watchForPauses()
+  const began = performance.now()
+  try {
+    const value = await work()
+    return [value, (performance.now() - began) / 1000]
+  } finally {
+    if (await watch.stop()) notePause()
+  }
+}

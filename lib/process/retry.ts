@@ -54,3 +54,11 @@ export async function poll<T>(
   await pWaitFor(check, { interval: options.intervalMs })
   return found
 }
+
+/** Waits for the work, and returns false in place of its error. */
+export function succeeds(work: Promise<unknown>): Promise<boolean> {
+  return work.then(
+    () => true,
+    () => false,
+  )
+}

@@ -3,8 +3,9 @@ import { closeSync, openSync } from "node:fs"
 import { constants } from "node:os"
 import { Readable } from "node:stream"
 import { Failure } from "../result/failure"
+import { onAbort } from "./abort"
 import { OutputCollector, type StreamName } from "./output"
-import { onAbort, TimeLimit } from "./timeout"
+import { TimeLimit } from "./timeout"
 
 const OPEN_FILES = "Too many files are open: raise ulimit -n, or use fewer sandboxes or streams."
 

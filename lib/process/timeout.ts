@@ -1,5 +1,5 @@
 import { Failure } from "../result/failure"
-import { notePause, watchForPauses } from "./pauses"
+import { LinkedAbortController, unlessAborted } from "./abort"
 
 const LONGEST_TICK_MS = 1000
 const FEWEST_TICKS = 10
@@ -44,40 +44,6 @@ export function timeoutSignal(seconds: number): AbortSignal {
   return controller.signal
 }
 
-/** Calls `listener` when the signal aborts, or at once if it has aborted. Returns a function that removes the listener. */
-export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
-  if (signal?.aborted) listener()
-  else signal?.addEventListener("abort", listener)
-  return () => signal?.removeEventListener("abort", listener)
-}
-
-/** A controller that also aborts when `parent` does, with the same reason. Early Node 18 has no `AbortSignal.any`. */
-export class LinkedAbortController extends AbortController {
-  /** Stops following the parent. Call it when the work has ended, as the parent may live much longer. */
-  readonly unlink: () => void
-
-  constructor(parent: AbortSignal | undefined) {
-    super()
-    this.unlink = onAbort(parent, () => this.abort(parent?.reason))
-  }
-}
-
-/** Waits for the work, and returns false in place of its error. */
-export function succeeds(work: Promise<unknown>): Promise<boolean> {
-  return work.then(
-    () => true,
-    () => false,
-  )
-}
-
-/** Rejects when the signal aborts, without waiting for the work. */
-export function unlessAborted<T>(signal: AbortSignal | undefined, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const removeListener = onAbort(signal, () => reject(signal?.reason))
-    work.then(resolve, reject).finally(removeListener)
-  })
-}
-
 /** Rejects, and aborts the signal of `work`, after `seconds` or when `outer` aborts. `what` completes "Could not ...". */
 export async function withTimeout<T>(
   seconds: number,
@@ -94,17 +60,5 @@ export async function withTimeout<T>(
   } finally {
     timer.clear()
     limit.unlink()
-  }
-}
-
-/** Returns the value and the seconds that `work` took. A pause of this process meanwhile marks the current sample. */
-export async function timed<T>(work: () => Promise<T>): Promise<[T, number]> {
-  const watch = watchForPauses()
-  const began = performance.now()
-  try {
-    const value = await work()
-    return [value, (performance.now() - began) / 1000]
-  } finally {
-    if (await watch.stop()) notePause()
   }
 }

@@ -1,6 +1,7 @@
 import { getEventListeners, once } from "node:events"
 import { expect, test } from "vitest"
-import { LinkedAbortController, timeoutSignal } from "../../lib/process/timeout.ts"
+import { LinkedAbortController } from "../../lib/process/abort.ts"
+import { timeoutSignal } from "../../lib/process/timeout.ts"
 
 test("a linked controller aborts with its parent's reason, and leaves no listener once it is unlinked", () => {
   const parent = new AbortController()

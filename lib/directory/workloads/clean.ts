@@ -1,5 +1,5 @@
 import { join } from "node:path"
-import { succeeds } from "../../process/timeout"
+import { succeeds } from "../../process/retry"
 import { hasCode } from "../../result/failure"
 import { CLAIM_NAME } from "../target/claim"
 import { isMarker } from "../target/marker"

@@ -1,6 +1,6 @@
 import { uniqBy } from "es-toolkit"
-import { retry } from "../../process/retry"
-import { succeeds, withTimeout } from "../../process/timeout"
+import { retry, succeeds } from "../../process/retry"
+import { withTimeout } from "../../process/timeout"
 import { Failure, hasCode, toFailure, UsageError } from "../../result/failure"
 import type { Warning } from "../../result/measurement-schema"
 import { safeFailure } from "../../result/redact"

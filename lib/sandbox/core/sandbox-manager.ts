@@ -1,5 +1,6 @@
-import { notePause, observePauses } from "../../process/pauses"
-import { succeeds, timed, withTimeout } from "../../process/timeout"
+import { notePause, observePauses, timed } from "../../process/pauses"
+import { succeeds } from "../../process/retry"
+import { withTimeout } from "../../process/timeout"
 import { type Failure, hasCode } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { deploy, ensureNode, ensureProgram } from "./deploy"

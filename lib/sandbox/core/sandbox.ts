@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
-import { notePause } from "../../process/pauses"
-import { timed, timeoutSignal, withTimeout } from "../../process/timeout"
+import { notePause, timed } from "../../process/pauses"
+import { timeoutSignal, withTimeout } from "../../process/timeout"
 import { rememberSecret, SECRET_NAMES } from "../../result/redact"
 import type { Operations } from "../agent/operations"
 import type { AgentContext } from "../agent/protocol"

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
+import { unlessAborted } from "../../process/abort"
 import { OutputCollector } from "../../process/output"
-import { unlessAborted } from "../../process/timeout"
 import { Failure } from "../../result/failure"
 import type { Connection } from "./connection"
 import { type Exit, type Shell, type ShellOptions, sh, succeed } from "./shell"

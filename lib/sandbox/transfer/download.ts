@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { unlessAborted } from "../../process/timeout"
+import { unlessAborted } from "../../process/abort"
 import { Failure } from "../../result/failure"
 import type { FileLocation } from "../agent/files/requests"
 import { CHUNK_BYTES, type StreamPool, type Transferred } from "./stream-pool"

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto"
-import { timeoutSignal, unlessAborted } from "../../process/timeout"
+import { unlessAborted } from "../../process/abort"
+import { timeoutSignal } from "../../process/timeout"
 import { Failure } from "../../result/failure"
 import { formatCount } from "../../result/units"
 import { sha256Of } from "../agent/files/frames"

@@ -1,6 +1,7 @@
 /** The processes of one run of `--prepare` and `--exec`. All of them live until the run is stopped. */
 import { PassThrough } from "node:stream"
 import { setTimeout as sleep } from "node:timers/promises"
+import { unlessAborted } from "../../../process/abort"
 import {
   findDescendants,
   hasMark,
@@ -13,7 +14,6 @@ import {
 import { byLines } from "../../../process/output"
 import { COMMAND_VARIABLE, RUN_COMMAND } from "../../../process/shell-command"
 import { isStartedProgram, type ProgramExit } from "../../../process/spawn"
-import { unlessAborted } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import { endOfOutput, runInGroup } from "../sampling/programs"
 import type { Session } from "../sampling/session"

@@ -1,7 +1,8 @@
 /** Running other programs on the store: finding them, limiting their time, and explaining their failures. */
 import { delimiter, join } from "node:path"
+import { LinkedAbortController } from "../../../process/abort"
 import { type ProgramExit, type RunOptions, runProgram } from "../../../process/spawn"
-import { LinkedAbortController, TimeLimit } from "../../../process/timeout"
+import { TimeLimit } from "../../../process/timeout"
 import { Failure, hasCode } from "../../../result/failure"
 import { installCommand } from "../../../result/packages"
 import { redactExcerpt } from "../../../result/redact"

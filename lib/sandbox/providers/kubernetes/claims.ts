@@ -1,4 +1,4 @@
-import { timed } from "../../../process/timeout"
+import { timed } from "../../../process/pauses"
 import { Failure, hasCode, UsageError } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import type { ProviderOptions } from "../../core/provider"

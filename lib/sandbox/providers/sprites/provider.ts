@@ -1,4 +1,4 @@
-import { timed } from "../../../process/timeout"
+import { timed } from "../../../process/pauses"
 import { Failure } from "../../../result/failure"
 import type { Connection } from "../../core/connection"
 import { ownName } from "../../core/names"

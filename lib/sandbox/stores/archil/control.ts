@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto"
-import { timeoutSignal, unlessAborted } from "../../../process/timeout"
+import { unlessAborted } from "../../../process/abort"
+import { timeoutSignal } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import { rememberSecret } from "../../../result/redact"
 import { ownName } from "../../core/names"

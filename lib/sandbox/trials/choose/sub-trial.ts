@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events"
 import type { TrialSettings } from "../../../options/settings"
-import { LinkedAbortController, TimeLimit } from "../../../process/timeout"
+import { LinkedAbortController } from "../../../process/abort"
+import { TimeLimit } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import type { StoreRecorder } from "../store-recorder"
 import type { Trial } from "../trial"

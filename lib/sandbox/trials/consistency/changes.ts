@@ -1,6 +1,6 @@
 /** One client changes a file that the other has cached. The controller orders every step. */
 import { maxBy } from "es-toolkit"
-import { timed } from "../../../process/timeout"
+import { timed } from "../../../process/pauses"
 import { CHANGE_VERDICTS, type ChangeResult } from "../../../result/trial-schemas/consistency"
 import { formatCount } from "../../../result/units"
 import { type Cached, CHANGE_IDS, type ChangeId, type Looks, OLD_TEXT } from "../../agent/peer/changes"

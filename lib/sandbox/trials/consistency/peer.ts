@@ -1,7 +1,8 @@
 /** The controller's side of a peer: one client of the store, in a sandbox of its own. */
 import { constants } from "node:os"
+import { LinkedAbortController } from "../../../process/abort"
 import { notePause } from "../../../process/pauses"
-import { LinkedAbortController, withTimeout } from "../../../process/timeout"
+import { withTimeout } from "../../../process/timeout"
 import { Failure, hasCode } from "../../../result/failure"
 import type { ErrorDetail } from "../../../result/measurement-schema"
 import type { Commands, Reply, Request } from "../../agent/peer/serve"

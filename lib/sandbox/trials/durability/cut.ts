@@ -1,5 +1,6 @@
+import { timed } from "../../../process/pauses"
 import { poll } from "../../../process/retry"
-import { timed, withTimeout } from "../../../process/timeout"
+import { withTimeout } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import { safeFailure } from "../../../result/redact"
 import type { Mount } from "../../core/mount"

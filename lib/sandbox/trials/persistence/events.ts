@@ -1,6 +1,5 @@
 /** What the persistence trial does to sandboxes. */
-import { observePauses } from "../../../process/pauses"
-import { timed } from "../../../process/timeout"
+import { observePauses, timed } from "../../../process/pauses"
 import { Failure } from "../../../result/failure"
 import { safeFailure } from "../../../result/redact"
 import type { TwoWriters } from "../../../result/trial-schemas/persistence"

@@ -1,5 +1,6 @@
 import { sum } from "es-toolkit"
-import { timed, withTimeout } from "../../../process/timeout"
+import { timed } from "../../../process/pauses"
+import { withTimeout } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import type { Measurement, OkMeasurement } from "../../../result/measurement-schema"
 import { pool } from "../../../result/pool"

@@ -1,6 +1,6 @@
 import { createCipheriv, randomBytes } from "node:crypto"
 import { Writable } from "node:stream"
-import { timed } from "../../../process/timeout"
+import { timed } from "../../../process/pauses"
 import { Failure } from "../../../result/failure"
 import { SMALL_FILE_BYTES } from "../../../result/metrics"
 import { megabytesPerSecond } from "../../../result/units"
