@@ -6,9 +6,9 @@ import type { MetricId } from "./result/metrics"
 
 export { openSession, type Session } from "./directory/open-session"
 export type { Options, Progress } from "./directory/options"
-export type { Capability, DirectoryResult, Environment, Settings, Target } from "./result/directory-schema"
+export type { DirectoryResult } from "./result/directory-schema"
 export { UsageError } from "./result/failure"
-export type { ErrorDetail, FailedMeasurement, Measurement, OkMeasurement, Warning } from "./result/measurement-schema"
+export type { Measurement, Warning } from "./result/measurement-schema"
 export type { MetricId } from "./result/metrics"
 export { parseResult, type Result } from "./result/parse"
 

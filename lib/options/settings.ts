@@ -47,14 +47,9 @@ export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, 
 /** What a sandbox trial runs with. */
 export interface TrialSettings extends DirectorySettings, ParsedOf<"trial"> {}
 
-type AlwaysSaved = {
-  [Name in OptionName]: Table[Name] extends { saved: "always" } ? Table[Name]["key"] : never
-}[OptionName]
-
-/** The `settings` of a directory result. An earlier release's result lacks the later options. */
-export interface Settings
-  extends Pick<DirectorySettings, Exclude<AlwaysSaved, "size_bytes">>,
-    Partial<Omit<DirectorySettings, AlwaysSaved | "engine" | "given" | "buffered">> {
+/** The `settings` of a directory result. It lacks the options that were added after it was saved. */
+export interface Settings extends Partial<Omit<DirectorySettings, "size_bytes" | "engine" | "given" | "buffered">> {
+  only: MetricId[]
   /** Null if `read` found no file. */
   size_bytes: number | null
 }
@@ -132,7 +127,7 @@ export function commandDigests(settings: Partial<Pick<DirectorySettings, Command
 
 /** The part of any settings that a result saves, with the credentials in its commands hidden. */
 export function savedSettings(settings: DirectorySettings): Settings {
-  const saved = OPTION_ROWS.filter(([, { scope, saved }]) => scope === "directory" && saved !== "never")
+  const saved = OPTION_ROWS.filter(([, { scope, saved }]) => scope === "directory" && saved !== false)
   const keys = [...saved.map(([, { key }]) => key), "marker", ...DIGEST_KEYS]
   const entries = Object.entries(settings).filter(([key, value]) => keys.includes(key) && value !== undefined)
   return Object.fromEntries(

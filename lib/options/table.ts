@@ -22,8 +22,8 @@ export interface Option {
   /** Computes the default from the rows above it. `defaultText` then describes it. */
   derive?(settings: never): unknown
   defaultText?: string
-  /** Whether a result's `settings` has a directory option. Leave it out for a new one, which older results lack. */
-  saved?: "always" | "never"
+  /** False keeps a directory option out of a result's `settings`. */
+  saved?: false
   commands: readonly CommandName[]
   help: string
   /** For the commands in which it has a meaning of its own. */
@@ -75,7 +75,6 @@ export const OPTIONS = {
   runs: {
     scope: "directory",
     key: "runs",
-    saved: "always",
     type: type.wholeNumber(1000),
     default: 3,
     commands: [...MEASURING, "transfer"],
@@ -89,7 +88,6 @@ export const OPTIONS = {
   creates: {
     scope: "directory",
     key: "creates",
-    saved: "always",
     type: type.wholeNumber(1_000_000),
     default: 100,
     commands: MEASURING,
@@ -107,7 +105,6 @@ export const OPTIONS = {
   size: {
     scope: "directory",
     key: "size_bytes",
-    saved: "always",
     type: type.size(2 ** 44),
     default: "1GiB",
     commands: [...MEASURING, "transfer"],
@@ -161,7 +158,6 @@ export const OPTIONS = {
   only: {
     scope: "directory",
     key: "only",
-    saved: "always",
     type: type.listOf(type.oneOf([...METRIC_IDS, ...GROUPS, "all"])),
     commands: [...MEASURING, "transfer"],
     help: "the rows or groups to measure, comma-separated",
@@ -170,7 +166,6 @@ export const OPTIONS = {
   jobs: {
     scope: "directory",
     key: "jobs",
-    saved: "always",
     type: type.wholeNumber(64),
     default: 1,
     commands: MEASURING,
@@ -179,7 +174,6 @@ export const OPTIONS = {
   commit: {
     scope: "directory",
     key: "commit",
-    saved: "always",
     type: type.shellCommand,
     default: null,
     commands: ["directory", ...TRIALS],
@@ -195,7 +189,6 @@ export const OPTIONS = {
   direct: {
     scope: "directory",
     key: "direct",
-    saved: "always",
     type: type.onOff,
     default: false,
     commands: MEASURING,
@@ -204,7 +197,6 @@ export const OPTIONS = {
   keepCache: {
     scope: "directory",
     key: "keep_cache",
-    saved: "always",
     type: type.onOff,
     default: false,
     commands: MEASURING,
@@ -213,7 +205,6 @@ export const OPTIONS = {
   noBinLinks: {
     scope: "directory",
     key: "no_bin_links",
-    saved: "always",
     type: type.onOff,
     default: false,
     commands: MEASURING,
@@ -224,7 +215,7 @@ export const OPTIONS = {
     key: "engine",
     type: type.oneOf(["auto", "native", "js"]),
     default: "auto",
-    saved: "never",
+    saved: false,
     commands: MEASURING,
     help: "auto, native or js (the portable engine); native fails rather than fall back",
   },
@@ -238,7 +229,6 @@ export const OPTIONS = {
   timeout: {
     scope: "directory",
     key: "timeout_s",
-    saved: "always",
     type: type.seconds({ zero: true }),
     default: 60,
     commands: [...MEASURING, "durability", "consistency"],
@@ -251,7 +241,6 @@ export const OPTIONS = {
   stallTimeout: {
     scope: "directory",
     key: "stall_timeout_s",
-    saved: "always",
     type: type.seconds(),
     default: 300,
     commands: ["directory", ...TRIALS, "teardown"],
@@ -260,7 +249,6 @@ export const OPTIONS = {
   commitTimeout: {
     scope: "directory",
     key: "commit_timeout_s",
-    saved: "always",
     type: type.seconds(),
     derive: ({ stall_timeout_s }: { stall_timeout_s: number }): number => Math.max(10, 3 * stall_timeout_s),
     defaultText: "3 stall timeouts, at least 10",
@@ -270,7 +258,6 @@ export const OPTIONS = {
   npmTimeout: {
     scope: "directory",
     key: "npm_timeout_s",
-    saved: "always",
     type: type.seconds(),
     default: 900,
     variable: "NPM_TIMEOUT_S",

@@ -102,7 +102,7 @@ export function summariseDirectory(result: DirectoryResult): Line[] {
   const facts = [
     target.fs_type && `${target.fs_type} at ${target.mount_point}`,
     engine && `${engine} engine`,
-    settings.jobs > 1 && `${settings.jobs} jobs`,
+    (settings.jobs ?? 1) > 1 && `${settings.jobs} jobs`,
   ]
   const warnings = result.warnings.map(({ code, message }) => `warning (${code}): ${message}`)
   return [

@@ -10,14 +10,13 @@ const MaybeText = v.nullable(v.string())
 
 const JSON_TYPES = { number: v.number(), string: v.string(), boolean: v.boolean(), list: v.array(v.unknown()) }
 
-/** A key is optional unless every release has saved it. */
+/** Every key is optional, as a result lacks the options that were added after it was saved. */
 function settingSchema(option: Option): v.GenericSchema {
   const type = JSON_TYPES[option.type.json]
-  const schema = option.default === null ? v.nullable(type) : type
-  return option.saved === "always" ? schema : v.optional(schema)
+  return v.optional(option.default === null ? v.nullable(type) : type)
 }
 
-const savedOptions = OPTION_ROWS.filter(([, { scope, saved }]) => scope === "directory" && saved !== "never")
+const savedOptions = OPTION_ROWS.filter(([, { scope, saved }]) => scope === "directory" && saved !== false)
 
 export const SettingsSchema = v.object({
   ...Object.fromEntries(savedOptions.map(([, option]) => [option.key, settingSchema(option)])),

@@ -2,8 +2,9 @@ import { parse } from "csv-parse/sync"
 import stringWidth from "string-width"
 import { describe, expect, test } from "vitest"
 import { environmentSections } from "../../lib/report/environment.ts"
+import { FORMATS } from "../../lib/report/render.ts"
 import { summariseSandboxes } from "../../lib/report/sandbox-summary.ts"
-import { compare, FORMATS, render } from "../../lib/report.ts"
+import { compare, render } from "../../lib/report.ts"
 import { UsageError } from "../../lib/result/failure.ts"
 import {
   around,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest"
-import { compare, FORMATS, render } from "../../lib/report.ts"
+import { FORMATS } from "../../lib/report/render.ts"
+import { compare, render } from "../../lib/report.ts"
 import { around, broken, directory, inputs, ok, sandboxes, saved, store, verdict } from "../support/results.mjs"
 
 const compared = (...contents) => compare(inputs(...contents), { failOnRegression: 10 })

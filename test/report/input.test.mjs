@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest"
-import { compare, FORMATS, MAX_INPUT_BYTES, render } from "../../lib/report.ts"
+import { MAX_INPUT_BYTES } from "../../lib/report/input/results.ts"
+import { FORMATS } from "../../lib/report/render.ts"
+import { compare, render } from "../../lib/report.ts"
 import {
   broken,
   directory,

@@ -15,7 +15,8 @@ METRICS.made_up = {
 }
 METRIC_IDS.push("made_up")
 
-const { compare, FORMATS, render } = await import("../../lib/report.ts")
+const { compare, render } = await import("../../lib/report.ts")
+const { FORMATS } = await import("../../lib/report/render.ts")
 const { summariseDirectory } = await import("../../lib/report/directory-summary.ts")
 const { summariseSandboxes } = await import("../../lib/report/sandbox-summary.ts")
 const { directory, everything, inputs, judged, sandboxes, saved, store } = await import("../support/results.mjs")

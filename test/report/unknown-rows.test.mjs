@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
-import { compare, FORMATS, render } from "../../lib/report.ts"
+import { FORMATS } from "../../lib/report/render.ts"
+import { compare, render } from "../../lib/report.ts"
 import { parseResult } from "../../lib/result/parse.ts"
 import { forAll } from "../support/property.mjs"
 import { around, broken, directory, inputs, judged, ok, rowOf, sandboxes, saved, store } from "../support/results.mjs"

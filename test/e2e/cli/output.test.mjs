@@ -3,7 +3,7 @@ import { chmodSync, chownSync, existsSync, readdirSync, readFileSync, statSync, 
 import { join } from "node:path"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { parseResult } from "../../../dist/index.js"
-import { quote } from "../../../dist/sandbox.js"
+import { quote } from "../../../dist/sandbox/core/shell.js"
 import { bin, cli, root, scratch, startCli } from "../../support/cli.mjs"
 import { faultyStore, forTest } from "../../support/mounts/for-test.mjs"
 import { missing, mountTmpfs } from "../../support/mounts/index.mjs"

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } fro
 import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { expect } from "vitest"
-import { quote } from "../../../dist/sandbox.js"
+import { quote } from "../../../dist/sandbox/core/shell.js"
 import { bin, cli, scratch } from "../cli.mjs"
 import { sharedFolder } from "../shared.mjs"
 import { filledCache } from "./cache.mjs"
