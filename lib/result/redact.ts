@@ -27,6 +27,11 @@ export function rememberSecret(value: string): void {
 /** Lists the variables that hold a store's secrets, for the processes inside a sandbox. */
 export const SECRET_NAMES = "ARCHIL_BENCH_SECRET_NAMES"
 
+/** Remembers the values of the variables that `SECRET_NAMES` lists among these. */
+export function rememberListedSecrets(env: Record<string, string>): void {
+  for (const name of env[SECRET_NAMES]?.split(" ") ?? []) rememberSecret(env[name] ?? "")
+}
+
 /** The values of secret-looking or listed environment variables, and those given to `rememberSecret`. */
 function knownSecrets(): string[] {
   const listed = process.env[SECRET_NAMES]?.split(" ") ?? []

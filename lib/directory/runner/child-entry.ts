@@ -24,6 +24,7 @@ class Child {
   private readonly groups = new Set<number>()
   private progress: Progress = { phase: "setting up" }
   private runId = ""
+  private replaced: [name: string, value: string | undefined][] = []
   private ownedCount = 0
   private ended = false
   /** Whether a run has ended well, and the next may follow. */
@@ -56,6 +57,7 @@ class Child {
 
   private async start(request: Request): Promise<void> {
     this.runId = request.runId
+    this.setVariables(request.env ?? {})
     const calls = new Calls(request.settings.stall_timeout_s * 1000)
     const pauses = watchForPauses()
     const heartbeat = setInterval(() => {
@@ -87,6 +89,16 @@ class Child {
     const work = new WorkFolder(files, guard, { dir, runId: "" }, onOwned)
     for (const path of paths) work.own(path)
     await work.removeOwned()
+  }
+
+  /** Undoes those of the last run first. */
+  private setVariables(env: Record<string, string>): void {
+    for (const [name, value] of this.replaced) {
+      if (value === undefined) delete process.env[name]
+      else process.env[name] = value
+    }
+    this.replaced = Object.keys(env).map((name) => [name, process.env[name]])
+    Object.assign(process.env, env)
   }
 
   private reporter(): Reporter {

@@ -25,6 +25,8 @@ export interface Request {
   born?: string | null
   /** The directory is a trial's own, and the trial removes it. */
   isTrial?: boolean
+  /** Variables to add for the commands of this run. */
+  env?: Record<string, string>
   /** After a good run the child waits for another request. */
   keepAlive?: boolean
   runId: string

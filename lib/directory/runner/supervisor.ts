@@ -24,6 +24,7 @@ export interface Invocation extends Callbacks {
   barrier?: Request["barrier"]
   mount?: Request["mount"]
   isTrial?: Request["isTrial"]
+  env?: Request["env"]
   /** Ends the run without waiting for clean-up. */
   abandon?: AbortSignal
   /** Shared by the runs of one session, which must not overlap. */
@@ -188,6 +189,7 @@ export async function supervise(invocation: Invocation): Promise<Supervised> {
     dir: resolve(dir),
     barrier: invocation.barrier,
     isTrial: invocation.isTrial,
+    env: invocation.env,
     mount: invocation.mount ?? shared?.mount?.identity,
     ...(shared && { keepAlive: true, born: shared.mount?.born ?? null }),
     mustExist: invocation.ifMissing !== undefined,

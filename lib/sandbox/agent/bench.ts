@@ -1,5 +1,7 @@
+import { writeFileSync } from "node:fs"
 import type { Progress } from "../../directory/options"
-import { supervise } from "../../directory/runner/supervisor"
+import { type Shared, supervise } from "../../directory/runner/supervisor"
+import { readEnvironment } from "../../directory/target/environment"
 import type { MountRecord } from "../../directory/target/mount-record"
 import type { DirectorySettings } from "../../options/settings"
 import { boundedOutput } from "../../process/bounded-output"
@@ -21,7 +23,13 @@ export type BenchEvent = { progress: Progress } | { output: string }
 /** Within one phase, progress is sent no more often than this, as it crosses a network. */
 const PROGRESS_INTERVAL_MS = 500
 
-export async function bench(input: BenchInput, { signal, emit }: AgentContext<BenchEvent>): Promise<DirectoryResult> {
+/** A child waits here between calls, and keeps its fixtures, such as the checked repository. */
+const idle: Shared[] = []
+
+export async function bench(
+  input: BenchInput,
+  { signal, env, emit }: AgentContext<BenchEvent>,
+): Promise<DirectoryResult> {
   let last = { phase: "", at: 0 }
   const onProgress = (progress: Progress): void => {
     const phase = `${progress.phase} ${progress.timing}`
@@ -34,7 +42,10 @@ export async function bench(input: BenchInput, { signal, emit }: AgentContext<Be
     () => process.stdout.writableLength,
   )
   const mount = await verifyMount(input.mount)
+  const shared = idle.pop() ?? { environment: readEnvironment() }
   const { result } = await supervise({
+    shared,
+    env,
     ...input,
     mount: mount.identity,
     isTrial: true,
@@ -42,6 +53,13 @@ export async function bench(input: BenchInput, { signal, emit }: AgentContext<Be
     onProgress,
     onOutput: output.write,
   })
+  // The next call may be on another store.
+  idle.push({ ...shared, mount: undefined })
   await verifyMount(mount)
   return result
+}
+
+/** Under `load`: tells the waiting child when to go on, by this sandbox's clock. */
+export function openBarrier({ path, atMs }: { path: string; atMs: number }): void {
+  writeFileSync(path, `${Math.round(atMs)}\n`)
 }

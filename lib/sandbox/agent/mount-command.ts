@@ -1,19 +1,16 @@
 /** Runs a store file's mount command, which may end, leave a daemon, or stay in the foreground as the FUSE client. */
-import { spawn } from "node:child_process"
-import { once } from "node:events"
-import { closeSync, fstatSync, openSync, readdirSync, readlinkSync, readSync, unlinkSync } from "node:fs"
+import { readdirSync, readlinkSync } from "node:fs"
 import { findMount, readMounts } from "../../directory/target/mount-table"
 import { LinkedAbortController } from "../../process/abort"
 import { findDescendants, type Process } from "../../process/descendants"
 import { poll } from "../../process/retry"
-import { environmentWith, RUN_COMMAND } from "../../process/shell-command"
 import { runProgram } from "../../process/spawn"
 import { hasCode } from "../../result/failure"
 import { inspectMount } from "./mount"
 import type { AgentContext } from "./protocol"
+import { Script, type ScriptExit } from "./script"
 
 const POLL_MS = 10
-const KEPT_BYTES = 65536
 
 /**
  * How long the command's processes must stay the same. It is short if the client is all that runs. It is long if there
@@ -21,10 +18,8 @@ const KEPT_BYTES = 65536
  */
 const UNCHANGED_MS = { clientAlone: 3 * POLL_MS, otherwise: 10_000 }
 
-export interface MountOutcome {
-  /** 0 for a command that keeps running. */
-  code: number
-  output: string
+/** The code is 0 for a command that keeps running. */
+export interface MountOutcome extends ScriptExit {
   /** The seconds for which the mount already worked while it was watched. */
   waitedS: number
 }
@@ -70,35 +65,18 @@ async function awaitForeground(shell: number, path: string, signal: AbortSignal)
   return (performance.now() - latest.since) / 1000
 }
 
-function endOf(fd: number): string {
-  const buffer = Buffer.alloc(KEPT_BYTES)
-  const count = readSync(fd, buffer, 0, KEPT_BYTES, Math.max(0, fstatSync(fd).size - KEPT_BYTES))
-  return buffer.toString("utf8", 0, count)
-}
-
-/** The output goes to the file `log`, which is unlinked at once. A client would keep a pipe open, or lose it. */
 export async function runMountCommand(
-  { command, path, log }: { command: string; path: string; log: string },
-  { signal }: AgentContext,
+  { command, path }: { command: string; path: string },
+  { env, signal }: AgentContext,
 ): Promise<MountOutcome> {
-  const fd = openSync(log, "ax+", 0o600)
-  unlinkSync(log)
   const watching = new LinkedAbortController(signal)
-  const shell = spawn("sh", ["-c", RUN_COMMAND], {
-    env: environmentWith(command),
-    stdio: ["ignore", fd, fd],
-    detached: true,
-  })
-  try {
-    const outcome = await Promise.race([
-      once(shell, "exit").then(([code]) => ({ code: (code as number | null) ?? 137, waitedS: 0 })),
-      awaitForeground(shell.pid as number, path, watching.signal).then((waitedS) => ({ code: 0, waitedS })),
-    ])
-    return { ...outcome, output: endOf(fd) }
-  } finally {
+  const script = new Script(command, env, { detached: true })
+  const outcome = Promise.race([
+    script.exitCode().then((code) => ({ code, waitedS: 0 })),
+    awaitForeground(script.child.pid as number, path, watching.signal).then((waitedS) => ({ code: 0, waitedS })),
+  ])
+  return script.finish(outcome).finally(() => {
     watching.abort()
     watching.unlink()
-    shell.unref()
-    closeSync(fd)
-  }
+  })
 }

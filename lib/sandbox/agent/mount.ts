@@ -14,9 +14,11 @@ import { poll } from "../../process/retry"
 import { runProgram } from "../../process/spawn"
 import type { AgentContext } from "./protocol"
 
+let namespace: string | undefined
+
 async function readRecord(realPath: string): Promise<MountRecord> {
   const run = async (...args: string[]): Promise<string> => (await runProgram(["sh", "-c", ...args])).stdout
-  const namespace = await run(NAMESPACE_COMMAND)
+  namespace ??= await run(NAMESPACE_COMMAND)
   return recordMount(realPath, readMounts(), namespace, (point) => run(`${BIRTH_COMMAND} "$0"`, point))
 }
 

@@ -1,12 +1,14 @@
-import { bench } from "./bench"
+import { bench, openBarrier } from "./bench"
 import { fileRequest } from "./files/requests"
+import { clock, survey, whereabouts } from "./machine"
 import { awaitMount, identifyMount, inspectMount, verifyMount } from "./mount"
 import { runMountCommand } from "./mount-command"
-import { servePeer } from "./peer/serve"
-import { clock, settle, survey, tcp, whereabouts } from "./probes"
+import { peerCall, peerClose } from "./peer/commands"
 import { checkRecords } from "./record"
 import { killMarked, removeHome, removeTrees } from "./remove"
-import { timeScript } from "./time-script"
+import { runScript } from "./script"
+import { settle } from "./settle"
+import { tcp } from "./tcp"
 import { writeRecords } from "./write-records"
 
 /** The agent's operations. Each takes JSON and returns JSON. */
@@ -19,14 +21,16 @@ export const OPERATIONS = {
   identifyMount,
   inspectMount,
   killMarked,
+  openBarrier,
+  peerCall,
+  peerClose,
   removeHome,
   removeTrees,
   runMountCommand,
-  servePeer,
+  runScript,
   settle,
   survey,
   tcp,
-  timeScript,
   verifyMount,
   whereabouts,
   writeRecords,

@@ -9,7 +9,7 @@ import type { ErrorDetail } from "../../result/measurement-schema"
 import { verifyMount } from "./mount"
 import type { AgentContext } from "./protocol"
 import { encodeRecord, type Form, recordPath } from "./record"
-import { runScript } from "./time-script"
+import { runScript } from "./script"
 
 export interface WriteRecordsInput {
   folder: string
@@ -36,8 +36,7 @@ class Writer {
 
   constructor(
     private readonly input: WriteRecordsInput,
-    private readonly emit: (event: WriterEvent) => void,
-    private readonly signal: AbortSignal,
+    private readonly context: AgentContext<WriterEvent>,
   ) {}
 
   /** The folders are created only once, so if the cut removes the mount, nothing can be written to the disk beneath it. */
@@ -53,7 +52,7 @@ class Writer {
       await this.put("files", number, (path, record) => this.writeFile(path, record))
       await this.put("log", number, (path, record) => this.append(path, record))
       this.roundMs = performance.now() - began
-      await sleep(ROUND_DELAY_MS, undefined, { signal: this.signal })
+      await sleep(ROUND_DELAY_MS, undefined, { signal: this.context.signal })
     }
   }
 
@@ -64,7 +63,7 @@ class Writer {
   async writeControl(): Promise<void> {
     for (let number = 0; ; number++) {
       await this.put("control", number, (path, record) => fs.writeFile(path, record, { flag: "wx" }))
-      await sleep(Math.max(CONTROL_DELAY_MS, this.roundMs / 4), undefined, { signal: this.signal })
+      await sleep(Math.max(CONTROL_DELAY_MS, this.roundMs / 4), undefined, { signal: this.context.signal })
     }
   }
 
@@ -79,12 +78,12 @@ class Writer {
       return
     }
     if (commit && form !== "control") {
-      const code = await runScript(commit, this.signal)
+      const { code } = await runScript({ script: commit }, this.context)
       if (code !== 0) throw new Failure({ code: "COMMIT_FAILED", message: `The commit command ended with ${code}.` })
       // A commit can succeed on the bare mount point that a cut has left.
       await (await fs.opendir(folder)).close()
     }
-    this.emit({ acknowledged: form, number })
+    this.context.emit({ acknowledged: form, number })
   }
 
   private async writeFile(path: string, record: Buffer): Promise<void> {
@@ -119,14 +118,14 @@ class Writer {
   private refuse(what: Form | "directory", error: unknown): void {
     if (!hasCode(error, ...REFUSALS)) throw error
     this.refused.add(what)
-    this.emit({ refused: what, error: toFailure(error).detail })
+    this.context.emit({ refused: what, error: toFailure(error).detail })
   }
 }
 
 /** Writes records until it is cut, and reports each. It returns only if the store refuses both fsynced forms. */
 export async function writeRecords(input: WriteRecordsInput, context: AgentContext<WriterEvent>): Promise<void> {
   const stop = new LinkedAbortController(context.signal)
-  const writer = new Writer(input, context.emit, stop.signal)
+  const writer = new Writer(input, { ...context, signal: stop.signal })
   await verifyMount(input.mount)
   await writer.makeFolders()
   await Promise.race([writer.writeSynced(), writer.writeControl()]).finally(() => stop.abort())

@@ -1,5 +1,4 @@
 import { median } from "../../result/statistics"
-import type { ClockReading } from "../agent/probes"
 import type { Sandbox } from "./sandbox"
 
 /** A sandbox's clock minus this machine's, in ms. The true value is within `uncertainty` of `offset`. */
@@ -8,8 +7,10 @@ export interface ClockOffset {
   uncertainty: number
 }
 
-export interface RoundTrip extends ClockReading {
+export interface RoundTrip {
   sentAt: number
+  /** By the sandbox's clock. */
+  answeredAt: number
   receivedAt: number
 }
 
@@ -18,7 +19,7 @@ const RESOLUTION_MS = 1
 
 /** Each round trip sets an upper and a lower bound on the offset. The tightest two are used. */
 export function offsetFrom(trips: RoundTrip[]): ClockOffset {
-  const upper = Math.min(...trips.map((trip) => trip.startedAt - trip.sentAt))
+  const upper = Math.min(...trips.map((trip) => trip.answeredAt - trip.sentAt))
   const lower = Math.max(...trips.map((trip) => trip.answeredAt - trip.receivedAt))
   // If the bounds cross, a clock was stepped by about that amount.
   return { offset: (upper + lower) / 2, uncertainty: Math.abs(upper - lower) / 2 + RESOLUTION_MS }
@@ -31,14 +32,9 @@ export async function measureOffset(
   count = 5,
 ): Promise<ClockOffset & { tripMs: number }> {
   const trips: RoundTrip[] = []
-  const durations: number[] = []
-  for (let trip = 0; trip < count; trip++) {
+  while (trips.length < count) {
     const sentAt = Date.now()
-    await sandbox.ask("clock", null, {
-      signal,
-      onEvent: (reading) => trips.push({ ...reading, sentAt, receivedAt: Date.now() }),
-    })
-    durations.push(Date.now() - sentAt)
+    trips.push({ sentAt, answeredAt: await sandbox.ask("clock", null, { signal }), receivedAt: Date.now() })
   }
-  return { ...offsetFrom(trips), tripMs: median(durations) }
+  return { ...offsetFrom(trips), tripMs: median(trips.map(({ sentAt, receivedAt }) => receivedAt - sentAt)) }
 }

@@ -45,6 +45,8 @@ export async function deploy(sandbox: Sandbox): Promise<void> {
   if (!printed.includes(sha256Of(data))) {
     throw new Failure({ code: "BUNDLE_DAMAGED", message: "The bundle arrived in the sandbox with another sha256." })
   }
+  // The agent starts here, so that its start is in no other step's time.
+  await sandbox.ask("clock", null)
 }
 
 /** Installs a program with the image's package manager, unless it is there. For disposable sandboxes only. */

@@ -114,25 +114,24 @@ export class Mount {
     }
   }
 
-  /** Throws unless the store is still on the confirmed mount. `ask` replaces the call to the agent. */
-  async verify(signal?: AbortSignal, ask?: (record: MountRecord) => Promise<unknown>): Promise<void> {
+  /** Throws unless the store is still on the confirmed mount. */
+  async verify(signal?: AbortSignal): Promise<void> {
     if (this.lost) throw this.lost
     const { sandbox, store, record } = this
-    const check = (limited: AbortSignal): Promise<unknown> =>
-      ask?.(record) ?? sandbox.ask("verifyMount", record, { signal: limited })
+    const check = (limited: AbortSignal): Promise<unknown> => sandbox.ask("verifyMount", record, { signal: limited })
     await withTimeout(sandbox.stepLimitS, `look at ${store.name}`, check, signal).catch((error: unknown) => {
       throw this.explain(error)
     })
   }
 
   /** Runs `work` between two checks of the mount. A lost mount replaces the error that it caused. */
-  async guard<T>(work: () => Promise<T>, signal?: AbortSignal, ask?: Parameters<Mount["verify"]>[1]): Promise<T> {
-    await this.verify(signal, ask)
+  async guard<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    await this.verify(signal)
     const value = await work().catch(async (error: unknown) => {
       await this.verify(signal).catch(() => undefined)
       throw this.lost ?? error
     })
-    await this.verify(signal, ask)
+    await this.verify(signal)
     return value
   }
 

@@ -292,7 +292,7 @@ export class SandboxManager {
         removeTrees: (paths) => mount.sandbox.ask("removeTrees", { paths }),
       })
       const commit = mount.commit()
-      return !commit || succeeds(mount.sandbox.must("commit", commit, mount.variables))
+      return !commit || succeeds(mount.sandbox.time("commit", commit, mount.variables))
     })
     if (committed) return
     await withMount(({ sandbox, dir }) =>
@@ -326,9 +326,13 @@ export class SandboxManager {
     const { tracker, provider, stepLimitS, lifetimeS } = this.options
     const spec = { index: this.state.counts.box, name: this.newName("box"), lifetimeS, ...wanted }
     const { name } = spec
+    let started: Sandbox | undefined
     try {
       const create = (): Promise<[Sandbox["connection"], number]> => timed(() => provider.create(spec))
-      const remove = (): Promise<void> => provider.delete(name)
+      const remove = (): Promise<void> => {
+        started?.disconnect()
+        return provider.delete(name)
+      }
       const { value, paused } = await observePauses(() =>
         tracker.create({ kind: "sandbox", name }, "create a sandbox", create, remove, signal),
       )
@@ -337,6 +341,7 @@ export class SandboxManager {
       this.note("sandbox_create", seconds, paused)
       if (connection.machine) this.machines[name] = connection.machine
       const sandbox = new Sandbox(name, connection, provider.disposable, stepLimitS)
+      started = sandbox
       await this.step("setup", "set the sandbox up", () => ensureNode(sandbox, provider.nodeAdvice), signal)
       await this.step("deploy", "deploy the bundle", () => deploy(sandbox), signal)
       return [sandbox, seconds]

@@ -1,17 +1,16 @@
 import { randomBytes } from "node:crypto"
-import { notePause, timed } from "../../process/pauses"
-import { timeoutSignal, withTimeout } from "../../process/timeout"
+import { notePause } from "../../process/pauses"
+import { withTimeout } from "../../process/timeout"
 import { rememberSecret, SECRET_NAMES } from "../../result/redact"
-import type { Operations } from "../agent/operations"
-import type { AgentContext } from "../agent/protocol"
-import { RemoteFiles } from "../transfer/files"
-import { callAgent } from "./agent-call"
+import { SandboxFiles } from "../transfer/files"
+import { Agent, type CallOptions, type InputOf, type OperationName, type OutputOf } from "./agent"
+import { linkToSandbox } from "./agent-links"
 import type { Connection } from "./connection"
 import { type Exit, exportsOf, type ShellOptions, sh, succeed } from "./shell"
 
 export interface Variables {
   env?: Record<string, string>
-  /** They are passed in a private file that is removed as the command starts, and are hidden in every message. */
+  /** They are in no argument list or script, and are hidden in every message. */
   secrets?: Record<string, string>
 }
 
@@ -24,19 +23,18 @@ export function rememberSecrets(secrets: Record<string, string>): void {
 
 export type ExecOptions = Variables & ShellOptions
 
-type EventOf<Name extends keyof Operations> =
-  Parameters<Operations[Name]>[1] extends AgentContext<infer Event> ? Event : never
-
-export interface AskOptions<Event> extends Variables {
-  signal?: AbortSignal
-  onEvent?(event: Event): void
-  onStart?(pid: number): void
+/** The names of the secrets that are long enough to hide are listed, for the processes in the sandbox. */
+function withSecretNames(secrets: Record<string, string>): Record<string, string> {
+  rememberSecrets(secrets)
+  const names = Object.entries(secrets).flatMap(([name, value]) => (value.length >= SHORTEST_SECRET ? [name] : []))
+  return { ...secrets, [SECRET_NAMES]: names.join(" ") }
 }
 
 /** A running sandbox. It adds the behaviour that all providers share to the adapter's connection. */
 export class Sandbox {
   /** Set by the deployment. */
   node: string
+  private agent: Agent | undefined
 
   constructor(
     readonly name: string,
@@ -70,10 +68,8 @@ export class Sandbox {
   async exec(script: string, { env = {}, secrets = {}, ...options }: ExecOptions = {}): Promise<Exit> {
     let preamble = exportsOf({ BENCH_SANDBOX: this.name, ...env })
     if (Object.keys(secrets).length > 0) {
-      rememberSecrets(secrets)
       const file = `${this.home}/private/${randomBytes(8).toString("hex")}`
-      const names = Object.entries(secrets).flatMap(([name, value]) => (value.length >= SHORTEST_SECRET ? [name] : []))
-      await this.connection.put(file, Buffer.from(exportsOf({ ...secrets, [SECRET_NAMES]: names.join(" ") })))
+      await this.connection.put(file, Buffer.from(exportsOf(withSecretNames(secrets))))
       preamble += sh`. ${file} && rm -f ${file} || exit\n`
     }
     return this.connection.exec(preamble + script, options)
@@ -85,47 +81,39 @@ export class Sandbox {
     return succeed(what, await withTimeout(this.stepLimitS, what, run, options.signal))
   }
 
-  /** Runs one of the agent's operations inside the sandbox. */
-  async ask<Name extends keyof Operations>(
+  /** Runs one of the agent's operations inside the sandbox. An agent that has ended or is stuck is replaced. */
+  async ask<Name extends OperationName>(
     operation: Name,
-    input: Parameters<Operations[Name]>[0],
-    options: AskOptions<EventOf<Name>> = {},
-  ): Promise<Awaited<ReturnType<Operations[Name]>>> {
-    return (await this.call(operation, input, options)).value as Awaited<ReturnType<Operations[Name]>>
+    input: InputOf<Name>,
+    { env, secrets = {}, ...options }: Variables & CallOptions<Name> = {},
+  ): Promise<OutputOf<Name>> {
+    if (!this.agent?.isUsable) this.agent = new Agent(linkToSandbox(this.connection, this.node, this.bundle))
+    const all = { BENCH_SANDBOX: this.name, ...env, ...withSecretNames(secrets) }
+    return this.agent.call(operation, input, { ...options, env: all })
   }
 
-  /** The seconds that a script takes, timed inside the sandbox. */
-  async time(what: string, script: string, variables: Variables = {}): Promise<number> {
-    // A script with much output waits for a paused controller, so pauses on both sides count.
-    const [{ value, tail }] = await timed(() =>
-      withTimeout(this.stepLimitS, what, (signal) => this.call("timeScript", { script }, { ...variables, signal })),
-    )
-    const { seconds, code, paused } = value as Awaited<ReturnType<Operations["timeScript"]>>
+  /** As `must`, for a script that may hold a secret: it is in no argument list. Returns its seconds, timed inside. */
+  async time(what: string, script: string, { signal, ...variables }: ExecOptions = {}): Promise<number> {
+    const run = (limited: AbortSignal): Promise<OutputOf<"runScript">> =>
+      this.ask("runScript", { script }, { ...variables, signal: limited })
+    const { seconds, code, output, paused } = await withTimeout(this.stepLimitS, what, run, signal)
     if (paused) notePause()
-    succeed(what, { code, stdout: "", stderr: tail })
+    succeed(what, { code, stdout: "", stderr: output })
     return seconds
   }
 
-  private call(
-    operation: string,
-    input: unknown,
-    { env, secrets, ...options }: AskOptions<never>,
-  ): ReturnType<typeof callAgent> {
-    return callAgent({
-      ...options,
-      argv: [this.node, this.bundle],
-      operation,
-      input,
-      run: (script, shell) => this.exec(script, { env, secrets, ...shell }),
-      kill: (pid) => this.exec(sh`kill -TERM ${pid}`, { signal: timeoutSignal(5) }),
-    })
+  /** The process id of the agent, which leads its process group where the provider allows that. */
+  get agentPid(): number | undefined {
+    return this.agent?.isUsable ? this.agent.pid : undefined
   }
-}
 
-/** `sandbox.files`. Paths are relative to `root`, and cannot lead out of it. */
-export class SandboxFiles extends RemoteFiles {
-  // The released type takes a Sandbox, which RemoteFiles cannot name without an import cycle.
-  constructor(sandbox: Sandbox, root: string) {
-    super(sandbox, root)
+  /** Ends the agent, before the sandbox is stopped or saved. */
+  async stopAgent(): Promise<void> {
+    if (this.agent?.isUsable) await this.agent.stop()
+  }
+
+  /** Lets go of the agent without contacting the sandbox, which is about to be deleted. */
+  disconnect(): void {
+    this.agent?.close()
   }
 }

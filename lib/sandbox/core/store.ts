@@ -113,8 +113,6 @@ export interface Store {
   environment?(use: Use): { env?: Record<string, string>; secrets?: Record<string, string> }
   /** For a private store: what makes a read in the writer's own sandbox as cold as it can be. */
   beforeRead?: { how: string; run(sandbox: Sandbox): Promise<void> }
-  /** What a reader must do to see others' writes. Visibility after it is measured as a labelled extra. */
-  refresh?: { how: string; run(sandbox: Sandbox, use: Use): Promise<void> }
   fork?: Forking
   cut?: Cut
   /** Stops its remaining processes on the user's machine, once the run is over. */

@@ -5,6 +5,7 @@ import { Failure } from "../../result/failure"
 import type { Warning } from "../../result/measurement-schema"
 import { safeFailure } from "../../result/redact"
 import type { Leftover, Resource } from "../../result/sandbox-schema"
+import { deploy } from "./deploy"
 import { type Entry, Ledger } from "./ledger"
 import { badLedger, liveEntries, readLedger } from "./ledger-file"
 import { Mount } from "./mount"
@@ -67,7 +68,11 @@ async function createRemover(
       if (!connection) return
       const sandbox = new Sandbox(entry.sandbox, connection, provider.disposable, stepLimitS)
       sandbox.node = entry.node
-      return new Mount(sandbox, store, entry.use).unmount()
+      // The bundle there may be from another release, or missing.
+      const unmount = (): Promise<void> => new Mount(sandbox, store, entry.use).unmount()
+      return deploy(sandbox)
+        .then(unmount)
+        .finally(() => sandbox.disconnect())
     }
     requireSameScope(entry.scope, (await store.check?.()) ?? null)
     if (entry.scope !== null) scopes.set(store, entry.scope)

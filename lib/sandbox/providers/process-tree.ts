@@ -1,7 +1,7 @@
 /** A sandbox on the user's machine, local or over ssh, is a folder and the processes that have the sandbox's mark. */
 import { markCommand } from "../../process/descendants"
+import { askHost } from "../core/agent-links"
 import type { Connection } from "../core/connection"
-import { askHost } from "../core/host-agent"
 import { ownName } from "../core/names"
 import { requireNoMounts } from "../core/own-folder"
 import { connectionOver, type Launcher, shellOver } from "../core/program"

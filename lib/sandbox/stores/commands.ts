@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto"
 import { setMaxListeners } from "node:events"
 import { withTimeout } from "../../process/timeout"
 import { UsageError } from "../../result/failure"
@@ -33,8 +32,7 @@ export function commandStore(file: StoreFile, path: string, cwd: string, sandbox
     succeed(describe(step), await runLabelled(`${env.BENCH_STORE}-${step}`, script, closed.signal))
   }
   const runInSandbox = async (step: string, command: string, sandbox: Sandbox, use: Use): Promise<void> => {
-    const script = (sandboxIsLocal ? enterCwd : "") + detachable(command)
-    await sandbox.must(describe(step), script, variables(use))
+    await sandbox.time(describe(step), (sandboxIsLocal ? enterCwd : "") + command, variables(use))
   }
   const { create, delete: remove, commit, checkpoint, branch, cut } = file
   rememberSecrets(secrets())
@@ -61,7 +59,7 @@ export function commandStore(file: StoreFile, path: string, cwd: string, sandbox
     }),
     mount: async (sandbox, use) => {
       const command = (sandboxIsLocal ? enterCwd : "") + file.mount
-      const input = { command, path: use.path, log: `${sandbox.home}/private/mount-${randomUUID()}` }
+      const input = { command, path: use.path }
       const { code, output, waitedS } = await withTimeout(sandbox.stepLimitS, describe("mount"), (signal) =>
         sandbox.ask("runMountCommand", input, { ...variables(use), signal }),
       )

@@ -1,7 +1,7 @@
 import { posix, resolve } from "node:path"
 import { withTimeout } from "../../process/timeout"
 import { UsageError } from "../../result/failure"
-import { askHost } from "../core/host-agent"
+import { askHost } from "../core/agent-links"
 import { HostMount } from "../core/host-mount"
 import { makeOwnFolder, ownFolder, removeOwnFolder, requireNoMounts } from "../core/own-folder"
 import type { Provider } from "../core/provider"

@@ -45,7 +45,7 @@ function writeTo(destination: Writable, piece: Buffer): Promise<void> {
 }
 
 /** The files under one folder of a sandbox. Paths are relative to `root`, and cannot lead out of it. */
-export class RemoteFiles {
+export class SandboxFiles {
   constructor(
     private readonly sandbox: TransferTarget,
     readonly root: string,

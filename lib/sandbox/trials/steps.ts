@@ -6,8 +6,8 @@ import type { Measurement } from "../../result/measurement-schema"
 import type { MetricId } from "../../result/metrics"
 import { safeFailure } from "../../result/redact"
 import type { Mount } from "../core/mount"
-import { type Sandbox, SandboxFiles } from "../core/sandbox"
-
+import type { Sandbox } from "../core/sandbox"
+import { SandboxFiles } from "../transfer/files"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
 
@@ -62,7 +62,7 @@ export async function measured(
 /** Runs the store's commit command and the user's, if there is one. */
 export async function commit({ settings, signal }: Trial, mount: Mount): Promise<void> {
   const command = mount.commit(settings.commit)
-  if (command) await mount.sandbox.must(`commit ${mount.store.name}`, command, { ...mount.variables, signal })
+  if (command) await mount.sandbox.time(`commit ${mount.store.name}`, command, { ...mount.variables, signal })
 }
 
 /** Records a store's machine and mount, for a trial that runs no directory benchmark. */
@@ -86,15 +86,9 @@ export async function lookAgain(
   mount: Mount,
   look: (signal: AbortSignal) => Promise<boolean>,
 ): Promise<boolean> {
-  const { sandbox, store, use } = mount
   let latest: boolean | Failure | undefined
   const lookOnce = async (): Promise<boolean> => {
-    latest = await orFailure(trial, () =>
-      withStepLimit(trial, `read ${store.name} back`, async (signal) => {
-        if (latest !== undefined) await store.refresh?.run(sandbox, use)
-        return look(signal)
-      }),
-    )
+    latest = await orFailure(trial, () => withStepLimit(trial, `read ${mount.store.name} back`, look))
     return latest === true
   }
   const limitMs = trial.settings.look_again_s * 1000

@@ -15,7 +15,6 @@ test("the true clock offset is always within the stated uncertainty, however une
           const sentAt = index * 2000
           return {
             sentAt,
-            startedAt: sentAt + out + truth,
             answeredAt: sentAt + out + work + truth,
             receivedAt: sentAt + out + work + back,
           }

@@ -25,8 +25,13 @@ function sumWords(content: Buffer): number {
   return sum
 }
 
+/** By count of files. */
+const digests = new Map<number, TreeDigest>()
+
 /** The digest of the branch `main`. */
 export async function digestSource(count: number, signal: AbortSignal): Promise<TreeDigest> {
+  const known = digests.get(count)
+  if (known) return known
   const digest = { files: count, bytes: 0, sizes: 0, contents: 0 }
   for (const file of sourceFiles(count)) {
     const content = contentOf(file, "main")
@@ -39,5 +44,6 @@ export async function digestSource(count: number, signal: AbortSignal): Promise<
     await yieldToLoop()
     signal.throwIfAborted()
   }
+  digests.set(count, digest)
   return digest
 }

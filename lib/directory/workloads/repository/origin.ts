@@ -1,4 +1,4 @@
-/** The bare repository that is cloned. It is built once, in the temporary folder, and checked before each use. */
+/** The bare repository that is cloned. It is built once, in the temporary folder, and checked once by each process. */
 import { createHash } from "node:crypto"
 import { createReadStream, promises as fs } from "node:fs"
 import { join } from "node:path"
@@ -83,6 +83,9 @@ async function build(session: Session, folder: string): Promise<void> {
   await files.writeNew(join(folder, "manifest.json"), JSON.stringify(manifest))
 }
 
+/** By folder: the hash that this process has already confirmed. */
+const confirmed = new Map<string, string>()
+
 /** Null if it is missing or damaged. A damaged repository would make the store look at fault. */
 async function load(session: Session, folder: string): Promise<Origin | null> {
   const path = join(folder, "origin.git")
@@ -90,7 +93,9 @@ async function load(session: Session, folder: string): Promise<Origin | null> {
     const { commits, sha256 } = JSON.parse(
       (await session.files.readStart(join(folder, "manifest.json"), 1024)).toString(),
     ) as Manifest
-    return sha256 === (await hashRepository(session, path)) ? { path, commits } : null
+    if (confirmed.get(folder) !== sha256 && sha256 !== (await hashRepository(session, path))) return null
+    confirmed.set(folder, sha256)
+    return { path, commits }
   } catch {
     session.signal.throwIfAborted()
     return null

@@ -3,13 +3,11 @@ import { promises as fs, type Stats } from "node:fs"
 import type { FileHandle } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { ifExists } from "../../../directory/target/files"
-import type { MountRecord } from "../../../directory/target/mount-record"
 import { contains } from "../../../directory/target/mount-table"
 import { watchForPauses } from "../../../process/pauses"
 import { Failure, hasCode, toFailure } from "../../../result/failure"
 import type { ErrorDetail } from "../../../result/measurement-schema"
 import { formatCount } from "../../../result/units"
-import { verifyMount } from "../mount"
 import { checkChunk, type Frame, NO_BYTES, sha256Of } from "./frames"
 
 /**
@@ -54,8 +52,12 @@ export interface Upload {
 
 const EMPTY_ANSWER: Frame<null> = { head: null, payload: NO_BYTES }
 
-/** One process serves one request at a time, and sends the answer before it reads the next, so one buffer is enough. */
-let readBuffer = Buffer.alloc(0)
+let readBuffer: Buffer | undefined
+
+/** For a process that sends each answer before it reads the next request. New buffers wait long for the collector. */
+export function reuseReadBuffer(): void {
+  readBuffer = Buffer.alloc(0)
+}
 
 async function withFile<T>(path: string, flags: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
   const file = await fs.open(path, flags)
@@ -72,14 +74,15 @@ function requireFile(found: Stats | null, { names }: FileLocation): void {
 }
 
 async function readAt(file: FileHandle, offset: number, length: number): Promise<Buffer> {
-  if (readBuffer.length < length) readBuffer = Buffer.allocUnsafe(length)
+  if (readBuffer && readBuffer.length < length) readBuffer = Buffer.allocUnsafe(length)
+  const buffer = readBuffer ?? Buffer.allocUnsafe(length)
   let filled = 0
   while (filled < length) {
-    const { bytesRead } = await file.read(readBuffer, filled, length - filled, offset + filled)
+    const { bytesRead } = await file.read(buffer, filled, length - filled, offset + filled)
     if (bytesRead === 0) break
     filled += bytesRead
   }
-  return readBuffer.subarray(0, filled)
+  return buffer.subarray(0, filled)
 }
 
 async function writeAt(file: FileHandle, offset: number, payload: Uint8Array): Promise<void> {
@@ -195,13 +198,8 @@ async function digest({ path }: { path: string }): Promise<Frame<string>> {
   return { head: await digestOf(path), payload: NO_BYTES }
 }
 
-async function verify(mount: MountRecord): Promise<Frame<null>> {
-  await verifyMount(mount)
-  return EMPTY_ANSWER
-}
-
 /** Each request is idempotent: after a dropped connection, the sender cannot know whether it was served. */
-const REQUESTS = { begin, write, finish, discard, store, open, read, digest, verify }
+const REQUESTS = { begin, write, finish, discard, store, open, read, digest }
 
 export type Requests = typeof REQUESTS
 

@@ -1,9 +1,10 @@
 import { watchForPauses } from "../../../process/pauses"
 import { readFrames, writeFrame } from "./frames"
-import { type Request, serveRequest } from "./requests"
+import { type Request, reuseReadBuffer, serveRequest } from "./requests"
 
 async function serve(): Promise<void> {
   process.stdout.on("error", () => process.exit(1))
+  reuseReadBuffer()
   const watch = watchForPauses()
   let reported: number | null = null
   for await (const frame of readFrames<Request>(process.stdin)) {

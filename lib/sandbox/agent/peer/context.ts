@@ -1,19 +1,21 @@
+import { setMaxListeners } from "node:events"
 import type { Engine, Status, Task } from "../../../directory/engine/engine"
 import { selectEngine } from "../../../directory/engine/select"
 import { Failure, systemFailure } from "../../../result/failure"
 
 const POLL_MS = 2
 
-/** What the commands of one peer share. */
-export class PeerContext {
+/** What the commands of one peer share. It aborts when the peer is told to stop. */
+export class PeerContext extends AbortController {
   private loaded: Engine | undefined
 
   constructor(
     /** The directory to measure. */
     readonly dir: string,
-    /** Aborts when the peer is told to stop. */
-    readonly signal: AbortSignal,
-  ) {}
+  ) {
+    super()
+    setMaxListeners(0, this.signal)
+  }
 
   /** A name in the trial's folder. */
   path(name = ""): string {

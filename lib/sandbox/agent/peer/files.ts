@@ -96,6 +96,10 @@ export async function close({ name }: { name: string }): Promise<void> {
   await file?.close()
 }
 
+export function closeAllFiles(): Promise<unknown> {
+  return Promise.allSettled([...openFiles.keys()].map((name) => close({ name })))
+}
+
 const heard = new Set<string>()
 
 /** Watches a folder until the peer stops. */

@@ -19,3 +19,7 @@ export async function unlock({ name }: { name: string }): Promise<void> {
   task?.cancel()
   if (task) await outputOf(task)
 }
+
+export function unlockAll(): Promise<unknown> {
+  return Promise.allSettled([...held.keys()].map((name) => unlock({ name })))
+}

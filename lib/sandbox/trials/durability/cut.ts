@@ -27,7 +27,6 @@ export function recordsFolder(mount: Mount): string {
 /** The writer in its sandbox, as the controller sees it. */
 class RunningWriter {
   readonly acks = new AckLog()
-  private pid: number | undefined
   private failure: Failure | undefined
   private readonly ended: Promise<void>
   private readonly detach = new AbortController()
@@ -48,9 +47,6 @@ class RunningWriter {
       ...mount.variables,
       signal: this.detach.signal,
       onEvent: (event) => this.acks.receive(event),
-      onStart: (pid) => {
-        this.pid = pid
-      },
     })
     const refusedAll = (): Failure => {
       const message = `The store refuses both fsynced forms. ${this.acks.refusals.files?.message}`
@@ -82,9 +78,9 @@ class RunningWriter {
     await poll(isReady, { intervalMs: POLL_MS, signal })
   }
 
-  /** Also kills the writer's process group, if it has one, so that a running commit stops flushing. */
+  /** Kills the agent, and its process group if it has one, so that a running commit stops flushing. */
   async kill(): Promise<void> {
-    const { pid } = this
+    const pid = this.mount.sandbox.agentPid
     if (pid === undefined || this.failure) return
     await this.mount.sandbox.must(
       "kill the writer",

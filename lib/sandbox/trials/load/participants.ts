@@ -1,6 +1,5 @@
 /** The sandboxes that load a store together, and how they start at the same moment. */
 import { setMaxListeners } from "node:events"
-import { setImmediate as nextTurn } from "node:timers/promises"
 import { modeOf } from "../../../directory/runner/modes"
 import { LinkedAbortController } from "../../../process/abort"
 import { inParallel } from "../../../process/parallel"
@@ -13,7 +12,6 @@ import { safeFailure } from "../../../result/redact"
 import { counted } from "../../../result/units"
 import { measureOffset } from "../../core/clock-offset"
 import type { Mount, Volume } from "../../core/mount"
-import { sh } from "../../core/shell"
 import type { Role } from "../../core/store"
 import { bench } from "../bench"
 import type { StoreRecorder } from "../store-recorder"
@@ -24,7 +22,7 @@ export interface Participant {
   mount: Mount
   /** Its clock minus the controller's, or 0 if that is within the uncertainty. */
   offsetMs: number
-  /** The typical round trip of one command. */
+  /** The typical round trip of one call to its agent. */
   tripMs: number
 }
 
@@ -137,10 +135,8 @@ export async function runTogether(
   const release = async (point: string, atMs: number): Promise<void> => {
     const calls: Promise<unknown>[] = []
     for (const [index, { mount, offsetMs }] of participants.entries()) {
-      const script = sh`echo ${Math.round(atMs + offsetMs)} > ${`${barrierFile(mount)}-${point}`}`
-      calls.push(mount.sandbox.must("open the barrier", script, { signal }).catch(failAt(index)))
-      // Starting hundreds of commands in one turn of the event loop would look like a pause.
-      await nextTurn()
+      const input = { path: `${barrierFile(mount)}-${point}`, atMs: atMs + offsetMs }
+      calls.push(mount.sandbox.ask("openBarrier", input, { signal }).catch(failAt(index)))
     }
     await Promise.all(calls)
   }

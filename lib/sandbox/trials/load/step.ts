@@ -10,7 +10,7 @@ import { sh } from "../../core/shell"
 import type { Store } from "../../core/store"
 import { bench } from "../bench"
 import { roomNeeded } from "../rows"
-import { orFailure, withStepLimit } from "../steps"
+import { orFailure } from "../steps"
 import type { StoreRecorder } from "../store-recorder"
 import type { Trial } from "../trial"
 import { trialWarnings } from "../warnings"
@@ -144,8 +144,7 @@ export class Step {
     if (store.sharing !== "shared") return ownFolder
     const neighbour = (index: number): string => ownFolder((index + 1) % count)
     await forEachSandbox(this.participants, count, async ({ mount }, index) => {
-      const { sandbox, use, dir } = mount
-      await withStepLimit(trial, `refresh ${store.name}`, async () => store.refresh?.run(sandbox, use))
+      const { sandbox, dir } = mount
       const script = sh`tries=${Math.ceil(settings.timeout_s * 5)}
 until [ -s ${`${dir}/${neighbour(index)}/archil-bench/seq.sha256`} ]; do
   [ "$((tries -= 1))" -ge 0 ] || { echo "The file did not appear within --timeout." >&2; exit 1; }; sleep 0.2

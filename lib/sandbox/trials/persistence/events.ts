@@ -14,8 +14,9 @@ import { findOnStore, type Instance, writeOnStore } from "./states"
 const WRITERS = ["first", "last"] as const
 
 /** Precedes an ordinary stop. A store that the provider attached stays attached. */
-async function unmountAll({ manager }: Trial, { mounts }: Instance): Promise<void> {
+async function unmountAll({ manager }: Trial, { sandbox, mounts }: Instance): Promise<void> {
   for (const mount of mounts.values()) if (mount instanceof Mount) await manager.unmount(mount)
+  await sandbox.stopAgent()
 }
 
 /** Times a stop and start until the sandbox answers again. The agent and the mounts are then restored, untimed. */

@@ -10,7 +10,7 @@ import { type ClockOffset, measureOffset } from "../../core/clock-offset"
 import { isOnWritersMachine, type Mount } from "../../core/mount"
 import { bench } from "../bench"
 import { roundsOf } from "../rows"
-import { attempt, measured, readIfExists } from "../steps"
+import { attempt, readIfExists } from "../steps"
 import { awaiting, inNewSandbox, type MountedStore, takeTurns } from "../store-run"
 import type { Trial } from "../trial"
 import { trialWarnings } from "../warnings"
@@ -23,7 +23,6 @@ interface WatchedStore extends MountedStore {
 type Round = NonNullable<Measurement["rounds"]>[number]
 
 const WEEK_S = 7 * 24 * 3600
-const REFRESHED = "visibility_after_reload"
 
 /** Turns the rounds' raw lags into the visibility row. `skew` is the watcher's clock minus the writer's. */
 export function judgeLags(rounds: Round[], skew: ClockOffset, limitS: number): Measurement {
@@ -56,13 +55,7 @@ function rawLag(seen: Measurement | undefined): number | null {
  * Waits until the watcher is ready, then for the delay, and then writes the marker. The limit counts from the marker,
  * so the controller ends the watch. The watcher's own limit is only a safeguard.
  */
-async function runRound(
-  trial: Trial,
-  store: WatchedStore,
-  name: string,
-  delayMs: number,
-  refresh: boolean,
-): Promise<Round> {
+async function runRound(trial: Trial, store: WatchedStore, name: string, delayMs: number): Promise<Round> {
   const { recorder, mount: writer, watcher } = store
   const { timeout_s, stall_timeout_s } = trial.settings
   const round = new LinkedAbortController(trial.signal)
@@ -87,10 +80,6 @@ async function runRound(
       if (error) throw new Failure(error)
       limit = setTimeout(end, timeout_s * 1000)
     }
-    while (refresh && !round.signal.aborted) {
-      await watcher.store.refresh?.run(watcher.sandbox, watcher.use)
-      await sleep(250)
-    }
     const { measurements } = await watching
     if (limit === undefined && measurements.visibility?.status === "ok") {
       throw new Failure({ code: "MARKER_EXISTS", message: `The marker ${name} existed before it was written.` })
@@ -112,36 +101,20 @@ async function requireMarker({ signal }: Trial, writer: Mount, name: string): Pr
 }
 
 /** The controller's timers set the delay and the limit, so a pause anywhere in a round discards that round. */
-function sampleRound(trial: Trial, store: WatchedStore, index: number, refresh: boolean): Promise<Round> {
+function sampleRound(trial: Trial, store: WatchedStore, index: number): Promise<Round> {
   const { recorder, mount: writer, watcher } = store
-  const name = `${refresh ? "refreshed" : "visible"}-${trial.runId}-${index}`
+  const name = `visible-${trial.runId}-${index}`
   // The lag depends on both the store's cache period and the delay, so a fixed delay would bias the result.
-  const delayMs = refresh ? 0 : Math.round((trial.settings.spread_s * 1000 * index) / roundsOf("visibility", trial))
-  return recorder.sample([refresh ? REFRESHED : "visibility"], async (retake) => {
+  const delayMs = Math.round((trial.settings.spread_s * 1000 * index) / roundsOf("visibility", trial))
+  return recorder.sample(["visibility"], async (retake) => {
     const marker = retake > 0 ? `${name}-${retake}` : name
-    const [round] = await timed(() => runRound(trial, store, marker, delayMs, refresh))
+    const [round] = await timed(() => runRound(trial, store, marker, delayMs))
     if (round.raw_lag_ms === null) {
       await watcher.verify(trial.signal)
       await writer.guard(() => requireMarker(trial, writer, marker), trial.signal)
     }
     return round
   })
-}
-
-/** An extra, for a store whose watcher can reload it. */
-async function measureRefreshed(trial: Trial, store: WatchedStore, skew: ClockOffset): Promise<void> {
-  const { refresh, name } = store.recorder.store
-  if (!refresh) return
-  const runs = roundsOf("visibility", trial)
-  const measurement = await measured(trial, "visibility", async () => {
-    const rounds: Round[] = []
-    for (let index = 0; index < runs; index++) {
-      trial.progress({ phase: `${name}: visibility ${refresh.how}`, run: index + 1, runs })
-      rounds.push(await sampleRound(trial, store, index, true))
-    }
-    return { ...judgeLags(rounds, skew, trial.settings.timeout_s), how: refresh.how }
-  })
-  store.recorder.extra(REFRESHED, measurement)
 }
 
 async function measureStores(trial: Trial, stores: WatchedStore[]): Promise<void> {
@@ -157,12 +130,11 @@ async function measureStores(trial: Trial, stores: WatchedStore[]): Promise<void
     const rounds: Round[] = []
     return async (index) => {
       trial.progress({ phase: `${store.recorder.store.name}: visibility`, run: index + 1, runs })
-      if (rounds.push(await sampleRound(trial, store, index, false)) < runs) return
+      if (rounds.push(await sampleRound(trial, store, index)) < runs) return
       const measurement = judgeLags(rounds, skew, trial.settings.timeout_s)
       if (trial.provider.oneMachine || isOnWritersMachine(store.watcher, store.volume))
         measurement.warnings.push(trialWarnings.oneMachine("visibility"))
       store.recorder.record("visibility", measurement.status === "ok" ? { ...measurement, sandboxes: 1 } : measurement)
-      await measureRefreshed(trial, store, skew)
     }
   })
 }

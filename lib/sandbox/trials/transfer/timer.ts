@@ -6,9 +6,8 @@ import { SMALL_FILE_BYTES } from "../../../result/metrics"
 import { megabytesPerSecond } from "../../../result/units"
 import { sha256Of } from "../../agent/files/frames"
 import type { Mount } from "../../core/mount"
-import { SandboxFiles } from "../../core/sandbox"
 import { sh } from "../../core/shell"
-import type { TransferOptions } from "../../transfer/files"
+import { SandboxFiles, type TransferOptions } from "../../transfer/files"
 import { StreamPool, type Transferred } from "../../transfer/stream-pool"
 import { commit } from "../steps"
 import type { Trial } from "../trial"
@@ -140,11 +139,8 @@ export class TransferTimer {
     })
   }
 
-  /** The mount is checked over the open stream, which a slower call to the agent could leave idle until it closes. */
   private guard<T>(work: () => Promise<T>): Promise<T> {
-    return this.mount.guard(work, this.trial.signal, (record) =>
-      this.onOneStream(({ first, signal }) => first.ask("verify", record, signal)),
-    )
+    return this.mount.guard(work, this.trial.signal)
   }
 
   private async onOneStream(work: (pool: StreamPool) => Promise<unknown>): Promise<void> {

@@ -87,7 +87,7 @@ async function measureSmall(trial: Trial, { recorder, mount }: MountedStore, tim
     return trips
   })
   const hasStreams = mount.sandbox.connection.open !== undefined
-  const how = hasStreams ? "one request on an open stream" : "a command for each call, and a put for a write"
+  const how = hasStreams ? "one request on an open stream" : "an uploaded request for each call, and a put for a write"
   for (const [label, direction] of Object.entries(SMALL_EXTRAS)) {
     recorder.extra(label, summarise("create", outcome, direction, { size_bytes: SMALL_FILE_BYTES, how }))
   }

@@ -1,11 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, test, vi } from "vitest"
-import { run } from "../../../../dist/sandbox.js"
+import { expect, test } from "vitest"
 import { scratch } from "../../../support/cli.mjs"
 import { serviceSuite, wholeRun, world } from "../support/service-suite.mjs"
 import { newName } from "../support/stage.mjs"
-import { merge, modalStandIn } from "./stand-in.mjs"
+import { modalStandIn } from "./stand-in.mjs"
 
 const modal = {
   name: "modal",
@@ -44,18 +43,6 @@ serviceSuite(modal, () => {
     expect(code, stderr).toBe(0)
     expect(result.stores[0].load.steps[0].rows.read.status).toBe("ok")
     expect(count(/^SandboxCreateV2$/)).toBe(4)
-  })
-
-  test("a store of the caller's own that has a refresh step gets visibility after it as an extra", async () => {
-    const { provider, backEnd } = await world(modal)
-    const reload = async ({ name }) => {
-      for (const { own, committed } of backEnd.boxes.get(name).meta.views) merge(committed, own)
-    }
-    const store = { ...provider.volume, whyNoVisibility: undefined, refresh: { how: "reloaded", run: reload } }
-    vi.stubEnv("XDG_STATE_HOME", scratch())
-    const { stores } = await run(provider, { stores: [store], only: ["visibility"], rounds: 1, spread: 0, timeout: 5 })
-    expect(stores[0].measurements.visibility).toMatchObject({ status: "timed-out", error: { code: "NOT_SEEN" } })
-    expect(stores[0].extras.visibility_after_reload).toMatchObject({ status: "ok", how: "reloaded" })
   })
 
   test("a sandbox that Modal no longer finds by its name is still terminated and waited for", async () => {
