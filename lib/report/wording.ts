@@ -147,7 +147,7 @@ function regressionLines({ gate }: Comparison): string[] {
 }
 
 const CHOOSE_METHOD = [
-  "choose measured each store once a round, in random order, and judged the deciding row by a sequential sign test at 5%. Its ratio is the median over the rounds.",
+  "choose measured each store once a round, in random order, and judged the deciding row by a test on blocks of rounds at 5%. Its ratio is that of the medians.",
   "Other rows are not tested. A ratio counts there if the runs do not overlap and it is 1.25 × or more, or 10 × with under three runs.",
   "Rounds cancel drift that the stores share, but not one store's own slow spells, which raise the chance of a false winner. A verdict speaks of the minutes that were measured.",
   "One sandbox measures that sandbox. Across providers each round has new sandboxes; on one provider the stores share one.",

@@ -13,7 +13,7 @@ export function percentile(values: Ranked, share: number): number {
   return values.at(Math.min(values.length - 1, Math.floor(values.length * share))) as number
 }
 
-function middle(values: Ranked): number {
+export function middle(values: Ranked): number {
   const upper = percentile(values, 0.5)
   return values.length % 2 ? upper : ((values.at(values.length / 2 - 1) as number) + upper) / 2
 }

@@ -9,7 +9,7 @@ const VERDICTS: Record<Rival["state"], Verdict> = {
   open: "too few runs to tell",
 }
 
-/** The leader is the first column. Each rival gets the ratio of the rounds that the two shared. */
+/** The leader is the first column. Each rival gets the ratio that the decision holds. */
 export function withDecision(row: Row, columns: Column[], { winner, rivals, verdict, rounds }: Decision): Row {
   const cells = row.cells.map((cell, at) => {
     const rival = rivals.find(({ name }) => name === columns[at]?.candidate)

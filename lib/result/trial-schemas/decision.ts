@@ -11,13 +11,13 @@ const RivalSchema = outputTyped(
     state: v.picklist(["beaten", "tied", "open"]),
     /** The rounds in which both were measured. */
     rounds: v.number(),
-    /** The median over those rounds. Null without any. */
+    /** Its median over the leader's, each over all its turns. Null if neither that nor a bound above 1 is known. */
     ratio: v.nullable(v.number()),
     /** Whether its turns were stopped before their end, so that `ratio` is only a lower bound. */
     at_least: v.boolean(),
-    /** The 95% interval of the ratio. It needs 7 rounds. */
+    /** The 95% interval, which contains `ratio`. It needs 3 rounds, and 30 s of them unless the two tie. */
     interval: v.nullable(Bounds),
-    /** The lowest and highest ratio of one round. Null if `at_least`. */
+    /** The lowest and highest ratio of one round. Null if a turn was stopped. */
     range: v.nullable(Bounds),
   }),
 )

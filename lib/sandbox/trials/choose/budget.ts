@@ -1,5 +1,6 @@
 /** Divides `--budget` between the checks, the turns and the clean-up. */
-import { EVENT_DELAY_S, LARGE_GAP, type Turn } from "./pair"
+import { LARGE_GAP } from "./batch-means"
+import { EVENT_DELAY_S, type Turn } from "./round"
 
 /** A turn is stopped at `wallS`. After `afterS` it is stopped as soon as its timed work has run for `timedS`. */
 export interface TurnLimit {
@@ -27,7 +28,7 @@ export class Budget {
   /** When the last turn must end, so that the clean-up fits too. */
   private readonly endS: number
   private readonly decidingEndS: number
-  readonly costlyS: number
+  private readonly costlyS: number
   readonly limits: Record<"check" | "mount" | "probe" | "trial" | "lookAgain" | "settle", number>
 
   constructor(

@@ -9,14 +9,14 @@ import type { Volume } from "../../core/mount"
 import type { Store } from "../../core/store"
 import type { StoreRecorder } from "../store-recorder"
 import type { Trial } from "../trial"
-import type { Turn } from "./pair"
+import type { Turn } from "./round"
 
 const CLAUSE_PART = 80
 
 /** One candidate's turns at one row. */
 interface Samples {
   finished: { measurement: OkMeasurement; timedS: number }[]
-  stopped: (Turn & { tooSlow: boolean })[]
+  stopped: (Omit<Turn, "atS"> & { tooSlow: boolean })[]
   failure?: FailedMeasurement
 }
 
@@ -105,7 +105,7 @@ export class Candidate {
     else this.samplesOf(row).failure = measurement
   }
 
-  addStop(rows: MetricId[], turn: Turn, tooSlow: boolean): void {
+  addStop(rows: MetricId[], turn: Omit<Turn, "atS">, tooSlow: boolean): void {
     const stop = { ...turn, tooSlow }
     for (const row of rows) this.samplesOf(row).stopped.push(stop)
   }

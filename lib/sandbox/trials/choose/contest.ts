@@ -1,21 +1,23 @@
 /** The rounds of `choose`: the deciding row until there is a verdict, and then the rows of `--only`. */
-import { meanBy, minBy, shuffle, sumBy } from "es-toolkit"
+import { minBy, shuffle } from "es-toolkit"
 import type { TrialSettings } from "../../../options/settings"
 import type { OkMeasurement } from "../../../result/measurement-schema"
 import { METRICS, type MetricId } from "../../../result/metrics"
 import type { Decision } from "../../../result/trial-schemas/decision"
 import { formatNumber } from "../../../result/units"
 import { READING_ROWS } from "../rows"
+import { FEWEST_ROUNDS } from "./batch-means"
 import type { Budget, TurnLimit } from "./budget"
 import { type Candidate, reasonOf } from "./candidate"
-import { LARGE_GAP, type Round, type Rules, type Turn } from "./pair"
+import type { Round, Turn } from "./round"
+import { Rounds } from "./rounds"
 import { screen } from "./screening"
 import { type ChooseSettings, decidingRows, otherRows } from "./settings"
-import { roundsNeeded, type Standings, standingsOf } from "./standings"
+import { type Rules, type Standings, secondsNeeded, standingsOf } from "./standings"
 import { type TurnOutcome, Turns, writesInPlace } from "./turns"
 
-/** A winner takes this many turns even if nothing is left to prove, so that its figure is a median. */
-const FEWEST_ROUNDS = 3
+/** A candidate whose untimed work takes this many times the leader's whole turn is ruled out. */
+const STUCK_FACTOR = 10
 
 /** With less time left than this, a turn could not even start. */
 const SHORTEST_TURN_S = 0.3
@@ -44,6 +46,8 @@ function standingsText({ leader, rivals }: Standings): string {
 
 export class Contest {
   private rounds: Map<string, Turn>[] = []
+  /** The rounds that are over. */
+  private tested = new Rounds()
   private readonly turns: Turns
   private readonly isAcrossProviders: boolean
   /** The rows that run buffered on every candidate, as one refused O_DIRECT. */
@@ -98,13 +102,13 @@ export class Contest {
   }
 
   private rules(final: boolean): Rules {
-    const { candidates, settings, budget } = this
-    return { margin: settings.margin_pct / 100, candidates: candidates.length, costlyS: budget.costlyS, final }
+    const { candidates, settings } = this
+    return { margin: settings.margin_pct / 100, candidates: candidates.length, final }
   }
 
   private standings(final = false): Standings {
     const eligible = this.candidates.filter(({ ruledOut }) => !ruledOut).map(({ name }) => name)
-    return standingsOf(eligible, this.rounds, this.rules(final))
+    return standingsOf(eligible, this.tested, this.rules(final))
   }
 
   private turnsOf(name: string): Turn[] {
@@ -112,21 +116,9 @@ export class Contest {
   }
 
   private budgetNeededS(standings: Standings): number | null {
-    const { rounds, budget } = this
-    const needed = Math.max(rounds.length + 1, roundsNeeded(standings, rounds, this.rules(true)))
-    if (rounds.length === 0 || !Number.isFinite(needed)) return null
-    const spentS = (this.roundsEndedS ?? budget.usedS) - this.roundsBeganS
-    const taken = rounds.flatMap((round) => [...round.values()])
-    const betweenTurnsS = Math.max(0, spentS - sumBy(taken, ({ wallS }) => wallS)) / Math.max(1, taken.length)
-    const roundS = sumBy(standings.unbeaten, (name) => {
-      const own = this.turnsOf(name)
-      const finished = own.filter(({ time }) => time !== null)
-      // A turn that was stopped would have taken longer.
-      const wallS =
-        finished.length > 0 ? meanBy(finished, (turn) => turn.wallS) : 2 * Math.max(0, ...own.map((turn) => turn.wallS))
-      return wallS + betweenTurnsS
-    })
-    const seconds = budget.totalFor(this.roundsBeganS + spentS + (needed - rounds.length) * roundS) * BUDGET_ALLOWANCE
+    const neededS = secondsNeeded(standings, this.tested, this.rules(true))
+    if (neededS === null) return null
+    const seconds = this.budget.totalFor(this.roundsBeganS + neededS) * BUDGET_ALLOWANCE
     return Math.ceil(seconds / 10) * 10
   }
 
@@ -165,18 +157,22 @@ export class Contest {
       const limit = budget.decidingTurn(fastest, earlier, entrants.length - at, Math.max(1, entrants.length - 1))
       const { measurements, timedS, wallS } = await this.turn(candidate, decidingRows(settings.by), limit)
       const outcome = measurements[settings.by]
+      const atS = budget.usedS - this.roundsBeganS
       if (outcome && outcome.status !== "ok") candidate.ruledOut ??= reasonOf(settings.by, outcome)
       else if (candidate.unusable) candidate.ruledOut ??= "stopped answering"
-      else if (outcome) round.set(candidate.name, { time: asTime(settings.by, outcome), timedS, wallS })
+      else if (outcome) round.set(candidate.name, { time: asTime(settings.by, outcome), timedS, wallS, atS })
       else if (timedS >= limit.timedS || earlier.length === 0 || budget.leftForDecidingS >= SHORTEST_TURN_S) {
-        round.set(candidate.name, { time: null, timedS, wallS })
+        round.set(candidate.name, { time: null, timedS, wallS, atS })
         this.ruleOutIfNeverTimed(candidate, fastest)
       }
       if (this.switchToBuffered(decidingRows(settings.by), outcome)) {
         this.rounds = []
+        this.tested = new Rounds()
+        this.roundsBeganS = budget.usedS
         return
       }
     }
+    this.tested.add(round)
     this.report.announce(`round ${this.rounds.length}: ${standingsText(this.standings())}`)
     this.report.save()
     if (this.isAcrossProviders) await this.turns.closeSandboxes()
@@ -197,9 +193,9 @@ export class Contest {
   private ruleOutIfNeverTimed(candidate: Candidate, fastest: Turn | undefined): void {
     const own = this.turnsOf(candidate.name)
     const isStuck = ({ time, timedS, wallS }: Turn): boolean =>
-      time === null && timedS === 0 && fastest !== undefined && wallS >= LARGE_GAP * fastest.wallS
+      time === null && timedS === 0 && fastest !== undefined && wallS >= STUCK_FACTOR * fastest.wallS
     if (own.length < 2 || !own.every(isStuck)) return
-    candidate.ruledOut ??= `did not get to ${METRICS[this.settings.by].label} in ${LARGE_GAP} times the leader's whole turn`
+    candidate.ruledOut ??= `did not get to ${METRICS[this.settings.by].label} in ${STUCK_FACTOR} times the leader's whole turn`
   }
 
   private async otherRound(round: number): Promise<void> {

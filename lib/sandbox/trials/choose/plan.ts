@@ -5,10 +5,10 @@ import { consistency } from "../consistency/consistency"
 import { durability } from "../durability/durability"
 import { run } from "../run/run"
 import { type Plan, sumPlans } from "../trial"
+import { FEWEST_ROUNDS } from "./batch-means"
 import type { Placed } from "./candidates"
 import { canBeCut } from "./screening"
 import { type ChooseSettings, decidingRows, otherRows } from "./settings"
-import { roundsToReach, SIGNIFICANT } from "./sign-test"
 import { writesInPlace } from "./turns"
 
 /** What `choose` creates if the gaps are clear. Close candidates take more rounds, up to the budget. */
@@ -16,7 +16,7 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
   const { by, budget_s, runs } = settings
   const names = placed.map(({ store }) => store.name).join(", ")
   const providers = new Set(placed.map(({ provider }) => provider)).size
-  const rounds = roundsToReach(SIGNIFICANT * placed.length, 1)
+  const rounds = FEWEST_ROUNDS
   const turns = (rows: ChooseSettings["only"], count: number, text: string): Plan => {
     const once = { ...settings, only: rows, runs: 1, rounds: 1 }
     const one = writesInPlace(rows)

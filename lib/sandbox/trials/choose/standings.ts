@@ -1,40 +1,108 @@
 /** The verdict that the rounds so far support. */
-import { maxBy } from "es-toolkit"
+import { sortBy } from "es-toolkit"
 import type { Decision, Rival } from "../../../result/trial-schemas/decision"
-import { Pair, type Round, type Rules } from "./pair"
+import { type Claim, claimOf, EARLIEST_S, intervalOf, limitsOf, type Summary, secondsToClaim } from "./batch-means"
+import { leastRatio } from "./round"
+import type { Rounds } from "./rounds"
+
+export interface Rules {
+  /** 0.1 for 10%. */
+  margin: number
+  /** How many candidates there are. The evidence that beats one before the verdict grows with it. */
+  candidates: number
+  /** Whether no further round follows. The rounds since the last scheduled look then get a look too. */
+  final: boolean
+}
 
 export interface Standings extends Pick<Decision, "verdict" | "leader" | "rivals"> {
   /** The candidates that no other has beaten. They take the next round. */
   unbeaten: string[]
 }
 
+/** The second candidate's median over the first's, each over all its turns, as in the table. */
+function ratioOfMedians(first: string, second: string, rounds: Rounds): number | null {
+  const [base, other] = [rounds.timesOf(first).median, rounds.timesOf(second).median]
+  return base === null || other === null ? null : other / base
+}
+
+function testedClaim(first: string, second: string, rounds: Rounds, rules: Rules): Claim | null {
+  const pair = rounds.pair(first, second)
+  const claim = (summary: Summary): Claim | null => claimOf(summary, rules.margin, Math.max(1, rules.candidates - 1))
+  return claim(pair.latestLook()) ?? (rules.final ? claim(pair.allRounds()) : null)
+}
+
+/** A win holds only while the medians agree with it. So a beaten candidate returns if the winner slows down to its level. */
+function beats(first: string, second: string, rounds: Rounds, rules: Rules): boolean {
+  if (rounds.timesOf(first).median === null) return false
+  const ratio = ratioOfMedians(first, second, rounds) ?? Number.POSITIVE_INFINITY
+  return Math.log(ratio) > limitsOf(rules.margin).win && testedClaim(first, second, rounds, rules) === "first"
+}
+
+function ties(first: string, second: string, rounds: Rounds, rules: Rules): boolean {
+  const ratio = ratioOfMedians(first, second, rounds) ?? Number.POSITIVE_INFINITY
+  return Math.abs(Math.log(ratio)) < limitsOf(rules.margin).tie && testedClaim(first, second, rounds, rules) === "tie"
+}
+
+function rivalOf(leader: string, name: string, state: Rival["state"], rounds: Rounds, rules: Rules): Rival {
+  const [ofLeader, own, pair] = [rounds.timesOf(leader), rounds.timesOf(name), rounds.pair(leader, name)]
+  const rival = { name, state, rounds: pair.rounds, ratio: null, at_least: false, interval: null, range: null }
+  if (ofLeader.median === null) return rival
+  const ratio = ratioOfMedians(leader, name, rounds)
+  if (ratio === null) {
+    const least = leastRatio(own.medianTimedS, ofLeader.medianTimedS)
+    return least > 1 ? { ...rival, ratio: least, at_least: true } : rival
+  }
+  const summary = rules.final ? pair.allRounds() : pair.latestLook()
+  // Over less time, one slow spell can fill every block and give a narrow interval around a wrong ratio.
+  const interval = state === "tied" || summary.seconds >= EARLIEST_S.largeGap ? intervalOf(summary, ratio) : null
+  const at_least = interval === null && ratio > 1 && own.hasSlowStops && !ofLeader.hasSlowStops
+  return { ...rival, ratio, at_least, interval, range: pair.range() }
+}
+
+/**
+ * Any of the others could beat a candidate by chance, so that test is corrected for their number. A candidate that
+ * beats all that are left needs no correction, as every one of its tests would have to be wrong.
+ */
+function unbeatenOf(eligible: string[], rounds: Rounds, rules: Rules): string[] {
+  const left = eligible.filter((name) => !eligible.some((by) => by !== name && beats(by, name, rounds, rules)))
+  const uncorrected = { ...rules, candidates: 2 }
+  const winner = left.find((by) => left.every((name) => name === by || beats(by, name, rounds, uncorrected)))
+  return winner === undefined ? left : [winner]
+}
+
 /** `eligible` are the candidates that are not ruled out. A candidate that only a ruled-out one beat is unbeaten. */
-export function standingsOf(eligible: string[], rounds: Round[], rules: Rules): Standings {
-  const pair = (first: string, second: string): Pair => new Pair(first, second, rounds, rules)
-  const others = (name: string, among: string[]): string[] => among.filter((other) => other !== name)
-  const notBeaten = eligible.filter((name) =>
-    others(name, eligible).every((by) => pair(by, name).outcome() !== "first"),
-  )
-  // Drift can make every candidate beat another in turn.
-  const unbeaten = notBeaten.length > 0 ? notBeaten : eligible
-  const finished = unbeaten.filter((name) => rounds.some((round) => typeof round.get(name)?.time === "number"))
-  const lead = (name: string): number => Math.min(...others(name, finished).map((to) => pair(name, to).leastRatio()))
-  const leader = maxBy(finished, lead)
+export function standingsOf(eligible: string[], rounds: Rounds, rules: Rules): Standings {
+  const unbeaten = unbeatenOf(eligible, rounds, rules)
+  const finished = unbeaten
+    .map((name) => ({ name, times: rounds.timesOf(name) }))
+    .filter(({ times }) => times.hasFinishedTurn)
+  const leader = sortBy(finished, [
+    ({ times }) => times.median ?? Number.MAX_VALUE,
+    ({ times }) => times.medianTimedS,
+  ])[0]?.name
   if (leader === undefined) {
     return { verdict: eligible.length > 0 ? "undecided" : "none", leader: null, rivals: [], unbeaten }
   }
-  const rivals = others(leader, eligible).map((name): Rival => {
-    const against = pair(leader, name)
-    return against.rival(!unbeaten.includes(name) ? "beaten" : against.outcome() === "tie" ? "tied" : "open")
-  })
+  const stateOf = (name: string): Rival["state"] =>
+    !unbeaten.includes(name) ? "beaten" : ties(leader, name, rounds, rules) ? "tied" : "open"
+  const rivals = eligible.flatMap((name) =>
+    name === leader ? [] : rivalOf(leader, name, stateOf(name), rounds, rules),
+  )
   const order = ({ ratio }: Rival): number => ratio ?? Number.MAX_VALUE
   const has = (state: Rival["state"]): boolean => rivals.some((rival) => rival.state === state)
   const verdict = has("open") ? "undecided" : has("tied") ? "tie" : "winner"
   return { verdict, leader, rivals: rivals.sort((a, b) => order(a) - order(b)), unbeaten }
 }
 
-/** How many rounds in all would probably settle every open rival. Infinity if the noise is too high for that. */
-export function roundsNeeded({ leader, unbeaten, rivals }: Standings, rounds: Round[], rules: Rules): number {
-  const open = leader === null ? unbeaten : rivals.flatMap(({ name, state }) => (state === "open" ? [name] : []))
-  return Math.max(...open.map((name) => new Pair(leader ?? name, name, rounds, rules).roundsNeeded()))
+/** The seconds of rounds in all that would probably settle every open rival. Null if the rounds so far cannot tell. */
+export function secondsNeeded({ leader, rivals }: Standings, rounds: Rounds, rules: Rules): number | null {
+  if (leader === null) return null
+  let moreS = 0
+  for (const { name } of rivals.filter(({ state }) => state === "open")) {
+    const summary = rounds.pair(leader, name).allRounds()
+    const seconds = secondsToClaim(summary, rules.margin)
+    if (seconds === null) return null
+    moreS = Math.max(moreS, seconds - summary.seconds)
+  }
+  return rounds.seconds + moreS
 }

@@ -58,10 +58,10 @@ test("a store whose turn outlasts the budget is over 10 times slower, and has no
 
 test("a budget that ends first leaves the leader and a larger budget", async () => {
   const [slow, fast] = [scratch(), scratch()]
-  const args = [slow, fast, ...sleeping({ [slow]: 1.6, [fast]: 0.8 }), "--budget=15s"]
+  const args = [slow, fast, ...sleeping({ [slow]: 1.6, [fast]: 0.8 }), "--budget=30s"]
   const { code, result } = await decide(workplace(), args)
   expect([code, result.decision]).toMatchObject([0, { verdict: "undecided", leader: fast, stopped: "budget" }])
-  expect(result.decision.budget_needed_s).toBeGreaterThan(20)
+  expect(result.decision.budget_needed_s).toBeGreaterThan(45)
 })
 
 test("if no turn fits the budget, no store has a figure", async () => {
