@@ -44,13 +44,22 @@ function onceReleased<T>(call: () => Promise<T>): Promise<T> {
 /** More blocking calls in one run could hold up the event loop. */
 const MOST_BLOCKING_CALLS = 200
 
+/** The calls that return at once on a local file system. `fs` has each with a callback, and with the suffix `Sync`. */
+type QuickCall = "statfs" | "open" | "close" | "lstat" | "realpath" | "readdir" | "mkdir" | "unlink" | "rmdir" | "read"
+
 type Done<T> = (error: Error | null, value?: T) => void
+
+/** Node's own `realpath` makes an `lstat` for each part of the path, so the system's is used. */
+function callFs(name: QuickCall | `${QuickCall}Sync`, ...args: unknown[]): unknown {
+  return Reflect.apply(name === "realpath" || name === "realpathSync" ? fs[name].native : fs[name], fs, args)
+}
 
 /** Untimed file operations that follow no final symlink, and are watched for stalls. */
 export class Files {
   /**
-   * Under these folders, the first quick calls of a run block the event loop. That saves two thread switches a call,
-   * which are most of a session's overhead. No other call blocks.
+   * Under these folders, the first quick calls of a run block the event loop, which saves two thread switches each.
+   * Without that, a call in a session takes 9.1 ms of the child's CPU time in place of 5.9 ms (1,000 interleaved calls
+   * on tmpfs, on a busy machine), and its target in docs/benchmarks.md has no room for half as much again.
    */
   localFolders: string[] = []
   /** The native engine removes trees. Without it, the portable remover does. */
@@ -59,11 +68,11 @@ export class Files {
 
   constructor(readonly calls: Calls) {}
 
-  private quick<T>(syscall: string, path: string, blocking: () => T, start: (done: Done<T>) => void): Promise<T> {
+  private quick<T>(syscall: QuickCall, path: string, args: unknown[] = [path]): Promise<T> {
     const mayBlock = this.blockingCalls < MOST_BLOCKING_CALLS && this.localFolders.some((one) => contains(one, path))
-    if (!mayBlock) return this.inThread(syscall, path, start)
+    if (!mayBlock) return this.inThread(syscall, path, (done) => callFs(syscall, ...args, done))
     this.blockingCalls += 1
-    return this.calls.track(syscall, path, async () => blocking())
+    return this.calls.track(syscall, path, async () => callFs(`${syscall}Sync`, ...args) as T)
   }
 
   private inThread<T>(syscall: string, path: string, start: (done: Done<T>) => void): Promise<T> {
@@ -71,70 +80,34 @@ export class Files {
   }
 
   statfs(path: string): Promise<StatsFs> {
-    return this.quick(
-      "statfs",
-      path,
-      () => fs.statfsSync(path),
-      (done) => fs.statfs(path, done),
-    )
+    return this.quick("statfs", path)
   }
 
   /** Returns a descriptor. */
   open(path: string, flags: number): Promise<number> {
-    return this.quick(
-      "open",
-      path,
-      () => fs.openSync(path, flags),
-      (done) => fs.open(path, flags, done),
-    )
+    return this.quick("open", path, [path, flags])
   }
 
   close(path: string, fd: number): Promise<void> {
-    return this.quick(
-      "close",
-      path,
-      () => fs.closeSync(fd),
-      (done) => fs.close(fd, done),
-    )
+    return this.quick("close", path, [fd])
   }
 
   lstat(path: string): Promise<Stats> {
-    return this.quick(
-      "lstat",
-      path,
-      () => fs.lstatSync(path),
-      (done) => fs.lstat(path, done),
-    )
+    return this.quick("lstat", path)
   }
 
   realpath(path: string): Promise<string> {
-    return this.quick(
-      "realpath",
-      path,
-      () => fs.realpathSync.native(path),
-      (done) => fs.realpath.native(path, done),
-    )
+    return this.quick("realpath", path)
   }
 
   list(path: string): Promise<Dirent[]> {
-    const options = { withFileTypes: true } as const
-    return this.quick(
-      "readdir",
-      path,
-      () => fs.readdirSync(path, options),
-      (done) => fs.readdir(path, options, done),
-    )
+    return this.quick("readdir", path, [path, { withFileTypes: true }])
   }
 
   /** Returns false if the name exists already. */
   async mkdir(path: string, mode = 0o777): Promise<boolean> {
     try {
-      await this.quick<unknown>(
-        "mkdir",
-        path,
-        () => fs.mkdirSync(path, mode),
-        (done) => fs.mkdir(path, mode, done),
-      )
+      await this.quick("mkdir", path, [path, mode])
       return true
     } catch (error) {
       if (hasCode(error, "EEXIST")) return false
@@ -143,27 +116,11 @@ export class Files {
   }
 
   async unlink(path: string): Promise<void> {
-    await ifExists(
-      onceReleased(() =>
-        this.quick<void>(
-          "unlink",
-          path,
-          () => fs.unlinkSync(path),
-          (done) => fs.unlink(path, done),
-        ),
-      ),
-    )
+    await ifExists(onceReleased(() => this.quick("unlink", path)))
   }
 
   async rmdir(path: string): Promise<void> {
-    await ifExists(
-      this.quick<void>(
-        "rmdir",
-        path,
-        () => fs.rmdirSync(path),
-        (done) => fs.rmdir(path, done),
-      ),
-    )
+    await ifExists(this.quick("rmdir", path))
   }
 
   /** Opens a file for `use` and closes it. An error at close counts. */
@@ -174,13 +131,8 @@ export class Files {
       read: async (buffer, position, enough = buffer.length) => {
         let filled = 0
         while (filled < enough) {
-          const args = [fd, buffer, filled, buffer.length - filled, position + filled] as const
-          const bytesRead = await this.quick<number>(
-            "read",
-            path,
-            () => fs.readSync(...args),
-            (done) => fs.read(...args, done),
-          )
+          const args = [fd, buffer, filled, buffer.length - filled, position + filled]
+          const bytesRead = await this.quick<number>("read", path, args)
           if (bytesRead === 0) break
           filled += bytesRead
         }
