@@ -52,13 +52,19 @@ describe.skipIf(missing("docker"))("on a real Docker engine", { timeout: 240_000
 
   test("a provider file is a candidate in choose", async () => {
     const place = workplace()
-    const quick = ["--by=create", "--creates=5", "--margin=10000", "--settle=0", "--json"]
+    // Only the container lacks the folder, so it is plainly slower.
+    const commit = `test -d ${place.backing} || sleep 0.5`
+    const quick = ["--by=create", "--creates=1", "--commit", commit, "--settle=0", "--json"]
     const { stores, decision } = await succeed(place, ["choose", `disk@${EXAMPLE}`, place.backing, ...quick])
     expect(stores.map((store) => [store.provider, store.measurements.create.status])).toEqual([
       ["container", "ok"],
       ["local", "ok"],
     ])
-    expect(["tie", "winner"]).toContain(decision.verdict)
+    expect(decision).toMatchObject({
+      verdict: "winner",
+      winner: stores[1].name,
+      rivals: [{ name: stores[0].name, state: "beaten" }],
+    })
   })
 
   test("teardown works from the ledger of a provider file that is gone", async () => {

@@ -9,6 +9,7 @@ import { missing } from "../../../../support/mounts/index.mjs"
 import { providerContract } from "../../../../support/provider-contract.mjs"
 import { ALL_OK, QUICK } from "../../../../support/trial.mjs"
 import { ON_CLUSTER, useCluster } from "./cluster.mjs"
+import { startCsiStandIn } from "./csi-stand-in.mjs"
 
 describe.skipIf(missing("kubernetes"))("on a real cluster", { timeout: 400_000 }, () => {
   const cluster = useCluster()
@@ -40,11 +41,18 @@ describe.skipIf(missing("kubernetes"))("on a real cluster", { timeout: 400_000 }
     expect([...new Set(Object.values(result.machines))]).toEqual(["fixture"])
   })
 
-  test("choose decides between two classes", async () => {
-    const candidates = ["pvc:standard@kubernetes", "pvc:late@kubernetes"]
-    const quick = ["--by=create", "--creates=5", "--margin=10000", "--records=5", "--budget=20m", "--json"]
-    const { decision, stores } = await succeed(["choose", ...candidates, "--image", IMAGE, "--settle=0", ...quick])
-    expect(["tie", "winner"]).toContain(decision.verdict)
+  test("choose names the faster of two classes", async ({ onTestFinished }) => {
+    onTestFinished(startCsiStandIn(cluster))
+    const candidates = ["pvc:plain@kubernetes", "pvc:late@kubernetes"]
+    // Only the stand-in's volumes are in a folder named csi, so its class is plainly slower.
+    const slowed = ["--commit", "! grep -q /csi/ /proc/self/mountinfo || sleep 0.5", "--access-mode=ReadWriteOnce"]
+    const quick = ["--by=create", "--creates=1", "--records=5", "--budget=20m", "--settle=0", "--json"]
+    const { decision, stores } = await succeed(["choose", ...candidates, "--image", IMAGE, ...slowed, ...quick])
+    expect(decision).toMatchObject({
+      verdict: "winner",
+      winner: candidates[1],
+      rivals: [{ name: candidates[0], state: "beaten" }],
+    })
     expect(stores.map(({ name, measurements }) => [name, measurements.create.status])).toEqual(
       candidates.map((name) => [name, "ok"]),
     )
