@@ -91,3 +91,23 @@ const FINDINGS = new Set([
 export function isFinding(measurement: FailedMeasurement): boolean {
   return measurement.status === "unsupported" || FINDINGS.has(measurement.error.code)
 }
+
+/** The error code of an unknown row that lacks the keys which every row has. */
+export const UNREADABLE = "UNREADABLE"
+
+/** The errors of work that was stopped, never reached, or saved in a form that this release cannot read. */
+const NO_OUTCOME = ["INTERRUPTED", "NOT_RUN", "BUDGET", "PAUSED", UNREADABLE]
+
+/** Whether an error shows that the work was tried and failed. */
+export function isFailureOfStore({ code }: { code: string }): boolean {
+  return !NO_OUTCOME.includes(code)
+}
+
+const CLAUSE_PART = 80
+
+/** An error's message, as it reads inside a sentence. Of a long one it keeps the start, and the end, which has the cause. */
+export function asClause(message: string): string {
+  const text = message.replace(/\s+/g, " ").replace(/\.$/, "")
+  const short = text.length > 2 * CLAUSE_PART ? `${text.slice(0, CLAUSE_PART)}…${text.slice(-CLAUSE_PART)}` : text
+  return short.replace(/^[A-Z](?=[a-z ])/, (letter) => letter.toLowerCase())
+}

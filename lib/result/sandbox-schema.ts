@@ -1,5 +1,6 @@
 import * as v from "valibot"
 import { CapabilitySchema, EnvironmentSchema, envelope, SettingsSchema, TargetSchema } from "./directory-schema"
+import { FindingSchema } from "./findings/finding"
 import { ErrorSchema, MeasurementSchema, MeasurementsSchema, WarningSchema } from "./measurement-schema"
 import { outputTyped } from "./output-typed"
 import { ConsistencySchema } from "./trial-schemas/consistency"
@@ -33,6 +34,8 @@ const StoreResultSchema = outputTyped(
     durability: v.optional(DurabilitySchema),
     consistency: v.optional(ConsistencySchema),
     load: v.optional(LoadSchema),
+    /** What the checks found that have no key of their own. */
+    findings: v.optional(v.array(FindingSchema)),
   }),
 )
 

@@ -1,4 +1,5 @@
 import { UsageError } from "../../result/failure"
+import { isUnfinished } from "../../result/findings/finding"
 import type { SandboxResult, StoreResult } from "../../result/sandbox-schema"
 import { callEntry, directoryEntry, type Entry, persistenceEntry, storeEntry } from "../model/entry"
 import { fileLabels, type Source } from "../model/grouping"
@@ -41,15 +42,17 @@ function entriesOf(result: Saved): Entry[] {
   return ["schema" in result ? directoryEntry(result) : referenceEntry(result)]
 }
 
-function hasFindings({ readings, capabilities, durability, consistency, load }: Entry): boolean {
-  return readings.size > 0 || Boolean(capabilities ?? durability ?? consistency ?? load)
+function hasFindings({ readings, capabilities, durability, consistency, load, findings = [] }: Entry): boolean {
+  return (
+    readings.size > 0 || Boolean(capabilities ?? durability ?? consistency ?? load) || !findings.every(isUnfinished)
+  )
 }
 
 /** The gate also needs the trials that failed before their first finding, and those of `persistence`. */
 function entriesForGate(result: Saved): Entry[] {
   const isPersistence = "command" in result && (result.persistence || result.command === "persistence")
   const entries = [...entriesOf(result), ...(isPersistence ? [persistenceEntry(result)] : [])]
-  return entries.filter((entry) => hasFindings(entry) || entry.persistence || entry.errors?.length)
+  return entries.filter((entry) => hasFindings(entry) || entry.findings?.length)
 }
 
 function hasRows({ measurements }: StoreResult): boolean {

@@ -3,10 +3,10 @@
  * the keys that every row has. A row without them becomes `unsupported`, so that it is listed and has no figure.
  */
 import * as v from "valibot"
+import { UNREADABLE } from "../../result/failure"
 import { FailedMeasurementSchema, type Measurement, WarningSchema } from "../../result/measurement-schema"
 import { findMetric } from "../../result/metrics"
 import type { Load, LoadRow } from "../../result/trial-schemas/load"
-import { UNREADABLE } from "../model/row-metric"
 import { checkTableSize } from "../model/table-size"
 
 const Amount = v.pipe(v.number(), v.finite(), v.minValue(0))

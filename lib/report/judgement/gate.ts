@@ -1,11 +1,14 @@
+import { isFailureOfStore } from "../../result/failure"
+import { type Finding, idOf, isUnfinished, worstOf } from "../../result/findings/finding"
+import type { ErrorDetail } from "../../result/measurement-schema"
 import { findMetric } from "../../result/metrics"
 import { formatNumber } from "../../result/units"
-import { isFailureOfStore, statusText } from "../model/status"
-import type { Cell, Column, Figures, Gate, Place, Row, TrialName } from "../model/types"
+import { statusText } from "../model/status"
+import type { Cell, Column, Figures, Gate, Place, Row } from "../model/types"
+import { groupPairs } from "../text"
 import { findBaselines, type Pair } from "./baselines"
 import { contrastColumns, type Judging } from "./columns"
 import { middleHalvesOverlap } from "./contrast"
-import { type Finding, findingsOf, TRIAL_NAMES } from "./findings"
 
 /** With fewer runs on either side, an unchanged store often seems worse by tens of percent. */
 const LEAST_RUNS = 3
@@ -98,26 +101,39 @@ function checkRow(row: Row, pair: Pair, percent: number, judging: Judging): Chec
   return checkFigures(row, pair, percent, judging)
 }
 
+function failureText({ reason, outcome, detail }: Finding): string {
+  return reason ?? `${outcome ? `has the verdict ${outcome}` : "fails"}${detail && ` (${detail})`}`
+}
+
 function checkFinding(before: Finding, now: Finding | undefined): CheckResult {
-  if (before.verdict !== "pass" && !before.sawNoFault) return null
-  if (now?.verdict === "fail") return { regression: `it worked and now ${now.detail}` }
+  if (before.verdict === "fail" || (before.verdict === "unknown" && !before.sawNoFault)) return null
+  if (now?.verdict === "fail") return { regression: `it worked and now ${failureText(now)}` }
   return now?.verdict === "pass" ? "passed" : { skipped: now?.detail ?? NOT_MEASURED }
 }
 
 type Check = [row: string, label: string, result: CheckResult]
 
-/** A trial that failed or is missing gets one line, in place of a line for each finding that it lacks. */
-function checkTrial(trial: TrialName, base: Column, later: Column): Check[] {
-  const [before, now] = [findingsOf(trial, base), findingsOf(trial, later)]
+/** The worst finding of each part. A check that has parts is held to those alone. */
+function partsOf(check: string, { findings }: Column): Map<string, Finding> {
+  const finished = findings.filter((one) => one.check === check && !isUnfinished(one))
+  const parts = finished.some(({ part }) => part) ? finished.filter(({ part }) => part) : finished
+  const groups = groupPairs(parts.map((one) => [one.part ?? check, one]))
+  return new Map(groups.map(([part, group]) => [part, worstOf(group) as Finding]))
+}
+
+/** A check that failed or is missing gets one line, in place of a line for each finding that it lacks. */
+function checkTrial(trial: string, base: Column, later: Column): Check[] {
+  const [before, now] = [partsOf(trial, base), partsOf(trial, later)]
   if (before.size === 0) return []
-  const checks = [...before.values()].map((one): Check => [one.row, one.check, checkFinding(one, now.get(one.check))])
-  const errorsOf = ({ errors = [] }: Column) => errors.flatMap((one) => (one.trial === trial ? one.error : []))
+  const checks = [...before].map(([part, one]): Check => [idOf(one), part, checkFinding(one, now.get(part))])
+  const errorsOf = ({ findings }: Column): ErrorDetail[] =>
+    findings.filter(isUnfinished).flatMap(({ check, error }) => (check === trial ? error : []))
   const errors = errorsOf(later)
   if (errors.length === 0) return now.size > 0 ? checks : [[trial, trial, { skipped: NOT_MEASURED }]]
   const answered = checks.filter(([, , result]) => !isSkipped(result))
   const failure = errors.find(isFailureOfStore)
   const failedAlike = errorsOf(base).some(isFailureOfStore) && answered.length === checks.length
-  const { code, message } = failure ?? (errors[0] as (typeof errors)[number])
+  const { code, message } = failure ?? (errors[0] as ErrorDetail)
   const result =
     failure && !failedAlike
       ? { regression: `it worked and now fails (${code}): ${message}` }
@@ -134,7 +150,7 @@ export function gateOf(rows: Row[], percent: number, judging: Judging): Gate {
     const checks: Check[] = [
       ["mount", "the file system", checkMount(base, later)],
       ...rows.map((row): Check => [row.id, row.label, checkRow(row, pair, percent, judging)]),
-      ...TRIAL_NAMES.flatMap((trial) => checkTrial(trial, base, later)),
+      ...[...new Set(base.findings.map(({ check }) => check))].flatMap((trial) => checkTrial(trial, base, later)),
     ]
     for (const [row, label, result] of checks) {
       if (result === null) continue

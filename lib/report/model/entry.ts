@@ -1,16 +1,16 @@
 import type { Capability, DirectoryResult } from "../../result/directory-schema"
+import type { Finding } from "../../result/findings/finding"
+import { directoryFindings, providerFindings, storeFindings } from "../../result/findings/saved"
 import type { Measurement, Measurements, Warning } from "../../result/measurement-schema"
 import { METRIC_IDS } from "../../result/metrics"
 import type { SandboxResult, StoreResult } from "../../result/sandbox-schema"
 import type { Consistency } from "../../result/trial-schemas/consistency"
 import type { Durability } from "../../result/trial-schemas/durability"
 import type { Load } from "../../result/trial-schemas/load"
-import type { Persistence } from "../../result/trial-schemas/persistence"
 import type { CallResult } from "../input/results"
 import { caveatsOf } from "./caveats"
 import { EXTRA, extraMetric, type RowMetric, rowMetric } from "./row-metric"
-import { directoryErrors, persistenceErrors, storeErrors } from "./trial-errors"
-import type { Caveat, Place, TrialError, Work } from "./types"
+import type { Caveat, Place, Work } from "./types"
 import { type Context, workOf } from "./work"
 
 /** One result's measurement of one row. */
@@ -36,8 +36,7 @@ export interface Entry {
   durability?: Durability
   consistency?: Consistency
   load?: Load
-  persistence?: Persistence
-  errors?: TrialError[]
+  findings?: Finding[]
   startedAt?: string
   /** Its name in a result of `choose`. */
   candidate?: string
@@ -83,7 +82,7 @@ export function directoryEntry(result: DirectoryResult): Entry {
     startedAt: result.started_at,
     warnings,
     capabilities,
-    errors: directoryErrors(result),
+    findings: directoryFindings(result),
   }
 }
 
@@ -134,7 +133,7 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
     consistency: store.consistency,
     load,
     capabilities: store.capabilities,
-    errors: storeErrors(result, store),
+    findings: storeFindings(result, store),
     startedAt: result.started_at,
     ...(command === "choose" && { candidate: name }),
   }
@@ -142,15 +141,14 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
 
 /** `persistence` is about a provider, and not about one store. */
 export function persistenceEntry(result: SandboxResult): Entry {
-  const { provider, persistence, started_at: startedAt } = result
+  const { provider, started_at: startedAt } = result
   return {
     subject: `${provider} persistence`,
     name: "persistence",
     place: { provider, node: null, engine: null, environment: null, target: null },
     readings: new Map(),
     warnings: [],
-    persistence,
-    errors: persistenceErrors(result),
+    findings: providerFindings(result),
     startedAt,
   }
 }

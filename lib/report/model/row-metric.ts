@@ -6,9 +6,6 @@ import type { Row } from "./types"
 /** The start of an extra's row id. */
 export const EXTRA = "extra:"
 
-/** The error code of an unknown row that lacks the keys which every row has. */
-export const UNREADABLE = "UNREADABLE"
-
 export interface RowMetric
   extends Pick<Row, "label" | "unit" | "better">,
     Omit<MetricDefinition, "label" | "unit" | "better" | "description" | "commands"> {

@@ -1,6 +1,5 @@
 /** Every directory command loads this file, so it imports no schema. */
 import { METRIC_IDS, METRICS } from "../../result/metrics"
-import { UNREADABLE } from "./row-metric"
 
 /** The errors of a row that never ran, because a step that it needs did not work. */
 export const SKIPPED_CODES: readonly (string | undefined)[] = [
@@ -30,12 +29,4 @@ export function statusText({ status, error }: Outcome): string {
 /** Whether the store is at fault, which a report highlights and explains. */
 export function isFault(outcome: Outcome): boolean {
   return ["failed", "timed-out", "stalled"].includes(statusText(outcome))
-}
-
-/** The errors of work that was stopped, never reached, or saved in a form that this release cannot read. */
-const NO_OUTCOME = ["INTERRUPTED", "NOT_RUN", "BUDGET", "PAUSED", UNREADABLE]
-
-/** Whether an error shows that the work was tried and failed. */
-export function isFailureOfStore({ code }: { code: string }): boolean {
-  return !NO_OUTCOME.includes(code)
 }

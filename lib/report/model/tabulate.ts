@@ -24,8 +24,6 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     .sort()
   const candidate = entries.find((entry) => entry.candidate !== undefined)?.candidate
   const consistency = entries.flatMap((entry) => entry.consistency ?? [])
-  const persistence = entries.flatMap((entry) => entry.persistence ?? [])
-  const errors = entries.flatMap((entry) => entry.errors ?? [])
   return {
     label,
     group,
@@ -37,8 +35,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     durability: entries.flatMap(({ durability }) => durability ?? []),
     ...(consistency.length > 0 && { consistency }),
     load: entries.flatMap(({ load }) => load ?? []),
-    ...(persistence.length > 0 && { persistence }),
-    ...(errors.length > 0 && { errors }),
+    findings: entries.flatMap(({ findings = [] }) => findings),
     warnings: distinct(entries.flatMap(({ warnings }) => warnings)),
     ...(times.length > 0 && { taken: [times[0], times.at(-1)] as [string, string] }),
     ...(candidate !== undefined && { candidate }),

@@ -1,4 +1,5 @@
 import type { Capability, Environment, Target } from "../../result/directory-schema"
+import type { Finding } from "../../result/findings/finding"
 import type { ErrorDetail, Measurement, OkMeasurement, Warning } from "../../result/measurement-schema"
 import type { Metric } from "../../result/metrics"
 import type { Consistency } from "../../result/trial-schemas/consistency"
@@ -110,14 +111,6 @@ export interface Place {
   programs?: string[]
 }
 
-/** The trials that give verdicts in place of rows. */
-export type TrialName = "durability" | "consistency" | "probe" | "load" | "persistence"
-
-export interface TrialError {
-  trial: TrialName
-  error: ErrorDetail
-}
-
 export interface Column {
   label: string
   /** Columns from one file, or from files with one label, have the same number. */
@@ -132,10 +125,8 @@ export interface Column {
   durability: Durability[]
   consistency?: Consistency[]
   load: Load[]
-  /** Only with a gate, which gives the results of `persistence` a column. */
-  persistence?: Persistence[]
-  /** The trials that did not finish. */
-  errors?: TrialError[]
+  /** Of all its results. Only a gate gives the findings of `persistence` a column. */
+  findings: Finding[]
   warnings: Warning[]
   /** When its first and its last result began, in ISO 8601. The reference script does not record that. */
   taken?: [string, string]

@@ -26,6 +26,8 @@ export const DurabilitySchema = outputTyped(
     /** Whether the store accepted an fsync of a directory. Success does not prove that the call had an effect. */
     directory_fsync: v.optional(v.object({ works: v.boolean(), error: v.optional(ErrorSchema) })),
     cut: v.optional(v.object({ what: v.string(), cannot_show: v.string() })),
+    /** False if the store's own mount command failed after the cut. `error` then has its output. */
+    remounted: v.optional(v.boolean()),
     /** Set when the trial itself did not work. The verdict is then `inconclusive`. */
     error: v.optional(ErrorSchema),
   }),

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest"
 import { quoteState } from "../../../lib/sandbox/agent/peer/changes.ts"
-import { whyNotShared } from "../../../lib/sandbox/trials/choose/screening.ts"
 import { judgeLooks, worstOf } from "../../../lib/sandbox/trials/consistency/changes.ts"
 import { broken, holds, unsupported } from "../../../lib/sandbox/trials/consistency/check.ts"
 import { judgeAppends } from "../../../lib/sandbox/trials/consistency/file-checks.ts"
@@ -39,16 +38,4 @@ test("SQLite holds only if both modes do, and the locks are not broken", () => {
   expect(judgeModes(intact, holds(4, ""))).toMatchObject({ verdict: "holds", tries: 10 })
   expect(judgeModes(intact, broken(""))).toMatchObject({ verdict: "broken", modes: { rollback: "broken" } })
   expect(judgeModes({ ...intact, wal: unsupported("") }, holds(4, "")).verdict).toBe("unsupported")
-})
-
-test.each([
-  [["stale", "corrupt"], undefined, "serves corrupt data to a second sandbox"],
-  [["immediate", "never"], undefined, "did not show a change to a second sandbox within 30.0 s"],
-  [[], "EIO", "could not be checked for sharing (it failed)"],
-  [[], "BUDGET", "was not checked for sharing within the budget"],
-  [["immediate"], "BUDGET", undefined],
-  [["stale", "unsupported"], undefined, undefined],
-])("choose, given the changes %j and the error %s", (verdicts, code, reason) => {
-  const changes = Object.fromEntries(verdicts.map((verdict) => [verdict, { verdict }]))
-  expect(whyNotShared({ changes, checks: {}, error: code && { code, message: "It failed." } }, 30)).toBe(reason)
 })

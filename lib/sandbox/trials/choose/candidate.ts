@@ -1,4 +1,4 @@
-import { Failure, failed } from "../../../result/failure"
+import { asClause, Failure, failed } from "../../../result/failure"
 import type { FailedMeasurement, Measurement, OkMeasurement, Warning } from "../../../result/measurement-schema"
 import { METRICS, type MetricId } from "../../../result/metrics"
 import { pool } from "../../../result/pool"
@@ -10,8 +10,6 @@ import type { Store } from "../../core/store"
 import type { StoreRecorder } from "../store-recorder"
 import type { Trial } from "../trial"
 import type { Turn } from "./round"
-
-const CLAUSE_PART = 80
 
 /** One candidate's turns at one row. */
 interface Samples {
@@ -41,13 +39,6 @@ export function reasonOf(row: MetricId, { status, error }: Pick<FailedMeasuremen
   if (error.missing_operations) return `cannot run ${program ?? label} (no ${error.missing_operations.join(", ")})`
   const cause = error.syscall ? `${error.syscall}: ${error.code}` : asClause(error.message)
   return `${status === "unsupported" ? "cannot do" : "failed at"} ${label} (${cause})`
-}
-
-/** An error's message, as it reads inside a sentence. Of a long one it keeps the start, and the end, which has the cause. */
-export function asClause(message: string): string {
-  const text = message.replace(/\s+/g, " ").replace(/\.$/, "")
-  const short = text.length > 2 * CLAUSE_PART ? `${text.slice(0, CLAUSE_PART)}…${text.slice(-CLAUSE_PART)}` : text
-  return short.replace(/^[A-Z](?=[a-z ])/, (letter) => letter.toLowerCase())
 }
 
 /** A store that `choose` considers, and everything measured on it. */

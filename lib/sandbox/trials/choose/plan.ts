@@ -1,13 +1,11 @@
 import { sumBy } from "es-toolkit"
 import { bytesOf, METRICS } from "../../../result/metrics"
 import { counted } from "../../../result/units"
-import { consistency } from "../consistency/consistency"
-import { durability } from "../durability/durability"
+import { checksOf } from "../checks"
 import { run } from "../run/run"
 import { type Plan, sumPlans } from "../trial"
 import { FEWEST_ROUNDS } from "./batch-means"
 import type { Placed } from "./candidates"
-import { canBeCut } from "./screening"
 import { type ChooseSettings, decidingRows, otherRows } from "./settings"
 import { writesInPlace } from "./turns"
 
@@ -33,11 +31,8 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
       steps: [`probe ${names}`],
     },
     ...placed
-      .filter(({ provider, store }) => canBeCut(provider, store))
-      .map(({ provider, store }) => durability.plan({ provider, stores: [store], settings })),
-    ...(settings.consistency ? placed : []).map(({ provider, store }) =>
-      consistency.plan({ provider, stores: [store], settings }),
-    ),
+      .map(({ provider, store }) => ({ provider, stores: [store], settings }))
+      .flatMap((setup) => checksOf("choose", setup).map((check) => check.plan(setup))),
     turns(decidingRows(by), rounds, deciding),
     ...otherRows(settings).map((rows) => turns(rows, runs, `${rows.join(", ")}: up to ${counted(runs, "turn")} each`)),
   ])

@@ -1,29 +1,21 @@
 /** The checks before the rounds. Each candidate has a sandbox of its own, so that one that hangs delays no other. */
-import { Failure, hasCode } from "../../../result/failure"
+import { asClause, Failure, hasCode } from "../../../result/failure"
+import { firstUnanswered, whyRuledOut } from "../../../result/findings/finding"
+import { findingsOf } from "../../../result/findings/saved"
 import { safeFailure } from "../../../result/redact"
-import type { Consistency } from "../../../result/trial-schemas/consistency"
 import { formatNumber } from "../../../result/units"
 import type { Mount } from "../../core/mount"
-import type { Provider } from "../../core/provider"
-import type { Store } from "../../core/store"
 import { bench } from "../bench"
-import { consistency } from "../consistency/consistency"
-import { cutOf } from "../durability/cut"
-import { durability } from "../durability/durability"
+import type { Check } from "../check"
+import { checksOf } from "../checks"
 import { roomNeeded } from "../rows"
-import type { Trial, TrialKind } from "../trial"
+import type { Trial } from "../trial"
 import type { Budget } from "./budget"
-import { asClause, type Candidate } from "./candidate"
+import type { Candidate } from "./candidate"
 import { stopAfter, subTrial } from "./sub-trial"
 
 /** A single call of the probe that takes this long counts as a hang. */
 const PROBE_STALL_S = 20
-
-/** Cutting a sandbox does not touch a folder of its host, or the host's cache. */
-export function canBeCut(provider: Provider, store: Store): boolean {
-  const isHostFolder = store.recipe.spec.startsWith("dir:")
-  return store.sharing !== "private" && !isHostFolder && cutOf(provider, store) !== undefined
-}
 
 async function probe(candidate: Candidate, mount: Mount, { limits }: Budget): Promise<void> {
   const { trial, recorder } = candidate
@@ -58,40 +50,22 @@ function waitS({ settings }: Trial, { limits }: Budget): number {
   return Math.min(settings.timeout_s, limits.probe)
 }
 
-async function runWithinBudget(kind: TrialKind, { trial, recorder }: Candidate, budget: Budget): Promise<void> {
+async function runWithinBudget(check: Check, { trial, recorder }: Candidate, budget: Budget): Promise<void> {
   const timeout_s = waitS(trial, budget)
   await stopAfter(Math.min(budget.limits.trial, budget.leftS), trial.signal, async ({ signal }) => {
     const own = subTrial(trial, recorder, signal, { timeout_s })
-    await kind.run(own)
+    await check.run(own)
     if (!trial.signal.aborted) await own.manager.releaseOwn()
   })
 }
 
-/**
- * A store whose changes never arrived, or were never tried, may be as corrupt as any, so it must not win over one that
- * was caught.
- */
-export function whyNotShared({ changes, checks, error }: Consistency, limitS: number): string | undefined {
-  const verdicts = Object.values(changes).map(({ verdict }) => verdict)
-  if (verdicts.includes("corrupt")) return "serves corrupt data to a second sandbox"
-  if (checks.random_ops?.verdict === "broken") return "fails random operations on one file"
-  if (verdicts.includes("never")) return `did not show a change to a second sandbox within ${formatNumber(limitS)} s`
-  if (!error) return undefined
-  if (error.code !== "BUDGET") return `could not be checked for sharing (${asClause(error.message)})`
-  return verdicts.length === 0 ? "was not checked for sharing within the budget" : undefined
-}
-
 async function checkSafety(candidate: Candidate, budget: Budget): Promise<void> {
-  const {
-    trial,
-    store,
-    recorder: { result },
-  } = candidate
-  if (canBeCut(trial.provider, store)) await runWithinBudget(durability, candidate, budget)
-  if (result.durability?.verdict === "lost") candidate.ruledOut ??= "loses fsynced data"
-  if (trial.settings.consistency) await runWithinBudget(consistency, candidate, budget)
-  if (result.consistency && !trial.signal.aborted)
-    candidate.ruledOut ??= whyNotShared(result.consistency, waitS(trial, budget))
+  const { trial, store, recorder } = candidate
+  for (const check of checksOf("choose", { ...trial, stores: [store] })) await runWithinBudget(check, candidate, budget)
+  const findings = findingsOf(recorder.result)
+  candidate.ruledOut ??= whyRuledOut(findings)
+  // A store whose sharing was never tried may be as corrupt as any, so it must not win over one that was caught.
+  if (trial.settings.consistency && !trial.signal.aborted) candidate.ruledOut ??= firstUnanswered(findings)?.reason
 }
 
 async function screenOne(candidate: Candidate, budget: Budget): Promise<void> {

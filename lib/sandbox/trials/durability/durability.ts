@@ -1,6 +1,7 @@
 import { mapValues } from "es-toolkit"
 import type { TrialSettings } from "../../../options/settings"
 import { repeatWhilePaused, unlessPaused } from "../../../process/pauses"
+import type { Failure } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { safeFailure } from "../../../result/redact"
 import type { Durability } from "../../../result/trial-schemas/durability"
@@ -26,6 +27,12 @@ function bytesFor({ records }: TrialSettings): number {
 function whyNotTried(provider: Provider, store: Store): string | null {
   if (store.sharing === "private") return "It goes with its sandbox, so no new sandbox can read what survived."
   return cutOf(provider, store) ? null : `Neither it nor ${provider.name} can be stopped abruptly.`
+}
+
+/** Cutting a sandbox does not touch a folder of its host, or the host's cache. */
+export function canBeCut(provider: Provider, store: Store): boolean {
+  const isHostFolder = store.recipe.spec.startsWith("dir:")
+  return store.sharing !== "private" && !isHostFolder && cutOf(provider, store) !== undefined
 }
 
 function inconclusive(reason: string): Durability {
@@ -84,10 +91,18 @@ async function findLosses(trial: Trial, mount: Mount, { receivedAt }: AckLog): P
   return losses
 }
 
+/** Whether the store's own mount command failed. Exit 126 or 127 shows only that the sandbox cannot run its program. */
+function isRefusedMount({ mount }: Store, { code, message }: Failure): boolean {
+  if (code === "NOT_MOUNTED") return mount !== undefined
+  const exit = code === "COMMAND_FAILED" && /^Could not (?:run the )?mount .*?\(exit (\d+)\)/.exec(message)?.[1]
+  return Boolean(exit) && exit !== "126" && exit !== "127"
+}
+
 async function tryStore(trial: Trial, recorder: StoreRecorder): Promise<Durability> {
   const { store } = recorder
   const { manager, signal } = trial
   let acknowledged = 0
+  let isRemounting = false
   try {
     const { volume, acks } = await repeatWhilePaused(
       () => cutNewStore(trial, recorder),
@@ -95,13 +110,17 @@ async function tryStore(trial: Trial, recorder: StoreRecorder): Promise<Durabili
     )
     acknowledged = acks.acknowledged
     trial.announce(`${store.name}: reading back in a new sandbox`)
+    isRemounting = true
     const mount = await manager.openWith({ volume, role: "recovery" })
+    isRemounting = false
     const losses = await findLosses(trial, mount, acks).finally(() => manager.close(mount.sandbox))
     return judge(acks, losses)
   } catch (error) {
     const failure = safeFailure(signal.reason ?? error)
     trial.fault(failure)
-    return { ...inconclusive("The trial failed."), acknowledged, error: failure.detail }
+    const failed = { ...inconclusive("The trial failed."), acknowledged, error: failure.detail }
+    if (!isRemounting || !isRefusedMount(store, failure)) return failed
+    return { ...failed, reason: "The store could not be mounted again after the cut.", remounted: false }
   }
 }
 

@@ -3,6 +3,7 @@ import { Failure } from "../../../result/failure"
 import { bytesOf, byWorkload, METRICS, type MetricId, metricsIn } from "../../../result/metrics"
 import { counted, formatBytes } from "../../../result/units"
 import type { Store } from "../../core/store"
+import { checksOf } from "../checks"
 import { consistency } from "../consistency/consistency"
 import { durability } from "../durability/durability"
 import { READING_ROWS, roundsOf, WRITING_ROWS, writerModeOf } from "../rows"
@@ -10,7 +11,6 @@ import { attempt } from "../steps"
 import { awaiting, inNewSandbox, writeFirstFile } from "../store-run"
 import { type Plan, type Setup, sumPlans, type Trial, type TrialKind } from "../trial"
 import { measureCheckpoint, measureFork } from "./fork"
-import { probeStores } from "./probe"
 import { provision } from "./provision"
 import { measureWrites, readCold, readInPlace } from "./turns"
 import { measureVisibility } from "./visibility"
@@ -95,15 +95,7 @@ function plan(setup: Setup): Plan {
       stores: separateForks,
       bytes_written: count("fork", ({ fork }) => fork?.discard) * rounds("fork") * 2 * fileBytes,
     }),
-    settings.probe
-      ? {
-          sandboxes: stores.length,
-          stores: stores.filter(({ create }) => create).length,
-          steps: [`probe ${stores.map(({ name }) => name).join(", ")}`],
-        }
-      : {},
-    settings.durability ? durability.plan(setup) : {},
-    settings.consistency ? consistency.plan(setup) : {},
+    ...checksOf("run", setup).map((check) => check.plan(setup)),
   ])
 }
 
@@ -132,9 +124,7 @@ async function measure(trial: Trial): Promise<void> {
   })
   await readCold(trial, stores)
   await measureFork(trial, stores)
-  if (trial.settings.probe) await probeStores(trial)
-  if (trial.settings.durability) await durability.run(trial)
-  if (trial.settings.consistency) await consistency.run(trial)
+  for (const check of checksOf("run", trial)) await check.run(trial)
 }
 
 /** `archil-bench run`: the rows of the metric table, on each store. */

@@ -4,7 +4,7 @@ import { scratchOnDisk } from "../../../../support/folders.mjs"
 import { faultyStore } from "../../../../support/mounts/for-test.mjs"
 import { missing } from "../../../../support/mounts/index.mjs"
 import { lacks } from "../../../../support/need.mjs"
-import { workplace } from "../../../../support/trial.mjs"
+import { bindStore, workplace } from "../../../../support/trial.mjs"
 
 async function choose(place, ...args) {
   const { code, stderr, result } = await place.run(["choose", ...args, "--settle=0", "--json"])
@@ -35,6 +35,23 @@ test.skipIf(missing("rclone"))("a store that loses fsynced data is measured, and
   expect(decision).toMatchObject({ winner: dir, ruled_out: [{ name: "rclone", reason: "loses fsynced data" }] })
   expect(stores[0]).toMatchObject({ durability: { verdict: "lost" }, measurements: { exec: { status: "ok" } } })
   expect(stores[1]).not.toHaveProperty("durability")
+})
+
+test.skipIf(missing("bind")).each([
+  [32, /^cannot be mounted again after a crash \(.*bad superblock/],
+  [127, /^failed at your command/],
+])("a mount command that exits %i after the cut", async (code, reason) => {
+  const place = workplace()
+  const { mount } = bindStore("")
+  const file = place.storeFile(
+    bindStore("fragile", {
+      cut: 'touch "$BACKING/$BENCH_STORE/cut"',
+      mount: `if [ -e "$BACKING/$BENCH_STORE/cut" ]; then echo bad superblock; exit ${code}; fi; ${mount}`,
+    }),
+  )
+  const { decision, stores } = await choose(place, file, scratch(), "--exec=false", "--records=20")
+  expect(decision.ruled_out[0]).toEqual({ name: "fragile", reason: expect.stringMatching(reason) })
+  expect(stores[0].durability.error.message).toContain("bad superblock")
 })
 
 test("a mount that fails or never ends rules out only its store", async () => {
