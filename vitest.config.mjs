@@ -8,6 +8,20 @@ const common = {
   server: { deps: { external: [/\/dist\//] } },
 }
 
+const e2e = {
+  ...common,
+  globalSetup: ["test/support/global-setup.mjs"],
+  setupFiles: ["test/e2e/vendors/support/guard-setup.mjs"],
+}
+
+/** What `npm run test:slow` runs, and `npm test` leaves out. */
+const SLOW = [
+  "{package,node-versions,vendors}/**/*",
+  "{fixtures,live}",
+  "sandbox/providers/{docker,kubernetes/*}",
+  "sandbox/trials/{persistence/podman,consistency/real-stores}",
+].map((files) => `test/e2e/${files}.test.mjs`)
+
 /** The HTML report loads its plots on first use, with `require`, which cannot load TypeScript source. */
 const importPlots = {
   name: "import-plots",
@@ -28,15 +42,8 @@ export default defineConfig({
         plugins: [importPlots],
         test: { ...common, name: "unit", include: ["test/**/*.test.mjs"], exclude: ["test/e2e/**"] },
       },
-      {
-        test: {
-          ...common,
-          name: "e2e",
-          include: ["test/e2e/**/*.test.mjs"],
-          globalSetup: ["test/support/global-setup.mjs"],
-          setupFiles: ["test/e2e/vendors/support/guard-setup.mjs"],
-        },
-      },
+      { test: { ...e2e, name: "e2e", include: ["test/e2e/**/*.test.mjs"], exclude: [...SLOW, "**/node_modules/**"] } },
+      { test: { ...e2e, name: "slow", include: SLOW } },
     ],
   },
 })

@@ -1,9 +1,5 @@
-import { readFileSync } from "node:fs"
-import { join } from "node:path"
 import { expect, test } from "vitest"
-import { cli, root, scratch, startCli } from "../../support/cli.mjs"
-import { NODES, needNode } from "../../support/nodes.mjs"
-import { isRunning } from "../../support/process.mjs"
+import { cli, root, scratch } from "../../support/cli.mjs"
 
 /** Inside the package, its own name resolves through its `exports`. */
 const evaluate = (type, source, dir) =>
@@ -31,29 +27,3 @@ test("a call prints nothing, handles no signal, and keeps the process alive just
   const { code, stdout, stderr } = await evaluate("commonjs", source, scratch())
   expect({ code, stdout, stderr }).toEqual({ code: 0, stdout: "ok 0\n", stderr: "" })
 })
-
-test.for(NODES)(
-  "Node $major: terminating a worker ends its run, while the process lives on",
-  async (entry, context) => {
-    needNode(entry, context)
-    const dir = scratch({ memory: true })
-    const inWorker = `
-    const { parentPort, workerData } = require("node:worker_threads")
-    const commit = 'echo $PPID $$ > "$TEST_PIDS"; echo begun; exec sleep 600'
-    require("archil-bench").timeCreate(workerData, { commit, onOutput: (text) => parentPort.postMessage(text) })`
-    const source = `
-    const worker = new (require("node:worker_threads").Worker)(${JSON.stringify(inWorker)}, { eval: true, workerData: process.argv[1] })
-    worker.once("message", () => worker.terminate().then(() => console.error("terminated")))
-    process.stdin.resume()`
-    const env = { TEST_PIDS: join(dir, "pids") }
-    const host = startCli(["-e", source, dir], { program: [entry.node], cwd: root, env })
-    context.onTestFinished(() => host.child.stdin.end())
-    await host.waitForStderr(/terminated/)
-
-    const pids = readFileSync(env.TEST_PIDS, "utf8").trim().split(" ")
-    expect(pids).toHaveLength(2)
-    await expect.poll(() => pids.filter(isRunning), { timeout: 30_000 }).toEqual([])
-    host.child.stdin.end()
-    expect((await host.finished).code).toBe(0)
-  },
-)

@@ -1,20 +1,12 @@
 import { execFileSync } from "node:child_process"
 import { describe, expect, it } from "vitest"
 import { bin, cli, codes, scratch } from "../../../support/cli.mjs"
-import { expectFault, left, small } from "../../../support/faults.mjs"
+import { expectFault, small } from "../../../support/faults.mjs"
 import { faultyStore } from "../../../support/mounts/for-test.mjs"
 import { missing } from "../../../support/mounts/index.mjs"
-import { NODES, needNode } from "../../../support/nodes.mjs"
-import { withInstalledTree, withOnePackage } from "../../../support/npm/wrapped-npm.mjs"
+import { withOnePackage } from "../../../support/npm/wrapped-npm.mjs"
 
 describe.skipIf(missing("faultfs"))("an errno that libuv does not know", () => {
-  it.for(NODES)("is named in an untimed call on Node $major", async (entry, context) => {
-    needNode(entry, context)
-    const { dir } = await faultyStore({ rules: [{ op: "mkdir", errno: "EDQUOT" }] })
-    const run = await cli([dir, ...small()], { program: [entry.node, bin] })
-    expect(expectFault(run, { code: "EDQUOT", syscall: "mkdir" }).message).toContain("A quota is used up")
-  })
-
   it.each(["native", "js"])("is named in a timed call (%s)", async (engine) => {
     const { dir } = await faultyStore({ rules: [{ op: "fsync", errno: 117 }] })
     expectFault(await cli([dir, ...small("create"), "--engine", engine]), { code: "EUCLEAN" })
@@ -35,18 +27,6 @@ describe.skipIf(missing("faultfs"))("a store", () => {
     const { result } = await cli([dir, ...small("write"), "--size", String(2 * blocks * unit)])
     expect(result.target.total_bytes).toBe(blocks * unit)
     expect(codes(result)).toContain("low-space")
-  })
-
-  it("whose empty folders vanish gets an rm_rf figure on Node 24", { timeout: 400_000 }, async (context) => {
-    const entry = NODES.find(({ major }) => major === 24)
-    needNode(entry, context)
-    const { dir, backing } = await faultyStore({ objectStore: true })
-    const options = await withInstalledTree({ dir, backing, node: entry.node })
-    const { code, stderr, result } = await cli([dir, ...small("npm_ci"), "--no-bin-links"], options)
-    expect(code, stderr).toBe(0)
-    expect(result.measurements.rm_rf.status).toBe("ok")
-    expect(codes(result.measurements.rm_rf)).toContain("delete-resumed")
-    expect(left(backing)).toEqual([])
   })
 
   it.each(["native", "js"])(

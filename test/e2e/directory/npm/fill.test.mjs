@@ -1,24 +1,13 @@
-import { lstatSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
-import { bin, cli } from "../../../support/cli.mjs"
-import { NODES, needNode } from "../../../support/nodes.mjs"
+import { cli } from "../../../support/cli.mjs"
 import { contentOf, newUser, PACKAGES, SET_UP_ONLY } from "../../../support/npm/cache.mjs"
 import { startRegistry } from "../../../support/npm/registry.mjs"
+import { filesHolding, prepare } from "../../../support/npm/set-up.mjs"
 import { withWrappedNpm } from "../../../support/npm/wrapped-npm.mjs"
 
-const [plain, scoped] = ["ms", "@babel/helper-plugin-utils"].map((name) => PACKAGES.find((one) => one.name === name))
-
-async function prepare(user, { env, program } = {}) {
-  const run = await cli([user.dir, ...SET_UP_ONLY], { program, env: { ...user.env, ...env } })
-  expect(run.result.measurements.npm_ci.error.code, run.stderr).toBe("NPM_TIMEOUT")
-  return run
-}
-
-function filesHolding(folder, text) {
-  const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name))
-  return paths.filter((path) => lstatSync(path).isFile() && readFileSync(path).includes(text))
-}
+const plain = PACKAGES.find(({ name }) => name === "ms")
 
 test("an empty cache is filled once, from the user's registry", { timeout: 300_000 }, async () => {
   const registry = await startRegistry()
@@ -30,23 +19,6 @@ test("an empty cache is filled once, from the user's registry", { timeout: 300_0
   expect((await prepare(user)).stderr).not.toMatch(/filling|proving/)
   expect(registry.served).toEqual([])
   expect(readdirSync(join(user.cache, ".."))).toEqual(["npm-cache"])
-})
-
-test.for(NODES)("Node $major: lost and damaged packages come from their own registries", async (entry, context) => {
-  needNode(entry, context)
-  const main = await startRegistry({ authorization: "Bearer token-of-the-machine" })
-  const babel = await startRegistry({ authorization: `Basic ${btoa("ann:pass/w0rd")}` })
-  const user = await newUser({
-    globalNpmrc: `registry=http:${main.place}\n${main.place}:_authToken=token-of-the-machine`,
-    npmrc: `@babel:registry=http://ann:pass%2Fw0rd@${babel.place.slice(2)}\noffline=true\ndry-run=true\nglobal=true`,
-  })
-  rmSync(contentOf(user.cache, plain))
-  rmSync(contentOf(user.cache, scoped))
-  writeFileSync(contentOf(user.cache, scoped), "damaged")
-
-  await prepare(user, { program: [entry.node, bin] })
-  expect([main.served, babel.served]).toEqual([[plain], [scoped]])
-  for (const secret of ["w0rd", "token-of-the-machine"]) expect(filesHolding(user.temporary, secret)).toEqual([])
 })
 
 test("credentials in a registry's URL reach no file, argument list or output", async () => {
