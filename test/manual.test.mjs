@@ -18,3 +18,11 @@ it("the manual has a row for every warning", () => {
 it("the manual has a row for every capability", () => {
   expect(Object.keys(CHECKS).filter((id) => !documented.includes(id))).toEqual([])
 })
+
+it.for(["index", "sandbox", "report"])("the manual names every export of lib/%s.ts", (entry) => {
+  const exports = read(`lib/${entry}.ts`).matchAll(/^export (?:(?:type )?\{([^}]+)\}|(?:async )?\w+ (\w+))/gm)
+  const names = [...exports].flatMap(([, list, name]) => name ?? list.match(/\b(?!type\b)\w+/g))
+  const manual = read("docs/api.md") + read("docs/adapters.md")
+  expect(names.length).toBeGreaterThan(5)
+  expect(names.filter((name) => !new RegExp(`(\`|import \\{[^}]* )${name}\\b`).test(manual))).toEqual([])
+})
