@@ -1,6 +1,7 @@
 import { notePause, observePauses, timed } from "../../process/pauses"
 import { succeeds } from "../../process/retry"
 import { withTimeout } from "../../process/timeout"
+import { throwAsStoreCommand } from "../../result/blame"
 import { type Failure, hasCode } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { deploy, ensureNode, ensureProgram } from "./deploy"
@@ -113,7 +114,7 @@ export class SandboxManager {
     await this.requireUsable(store)
     const id = this.newName("store")
     const what = `create the store ${store.name}`
-    const timedMake = (): Promise<[T, number]> => timed(() => make(id))
+    const timedMake = (): Promise<[T, number]> => timed(() => make(id)).catch(throwAsStoreCommand)
     const remove = async (): Promise<void> => store.delete?.(id)
     try {
       const [made, seconds] = await (store.delete
@@ -216,7 +217,8 @@ export class SandboxManager {
     await this.prepare(sandbox, store, signal)
     if (!how.path) await sandbox.must("make a mount point", sh`mkdir -p ${use.path}`, { signal })
     const entry = { name: nameOf(mount), sandbox: sandbox.name, node: sandbox.node, use, ...this.identify(store) }
-    const attach = (): Promise<[unknown, number]> => timed(async () => store.mount?.(sandbox, use))
+    const attach = (): Promise<[unknown, number]> =>
+      timed(async () => store.mount?.(sandbox, use)).catch(throwAsStoreCommand)
     const unmount = (): Promise<void> => mount.unmount()
     const { paused } = await observePauses(async () => {
       const [waitedS, seconds] = await tracker.create(

@@ -1,6 +1,6 @@
 import { repeatWhilePaused, unlessPaused } from "../../process/pauses"
 import type { DirectoryResult, Settings } from "../../result/directory-schema"
-import { failed } from "../../result/failure"
+import { type Failure, failed } from "../../result/failure"
 import type { Measurement, Warning } from "../../result/measurement-schema"
 import type { MetricId } from "../../result/metrics"
 import { safeFailure } from "../../result/redact"
@@ -48,11 +48,21 @@ export class StoreRecorder {
 
   /** Takes one sample of these rows or extras, and takes it again if one of its timed parts spanned a pause. */
   sample<T>(labels: readonly string[], take: (attempt: number) => Promise<T>): Promise<T> {
-    const onPause = (): void => {
-      for (const label of labels) this.paused.add(label)
-      this.warn(...labels.map(trialWarnings.paused))
-    }
-    return repeatWhilePaused((attempt) => unlessPaused(() => take(attempt)), onPause)
+    return repeatWhilePaused(
+      (attempt) => unlessPaused(() => take(attempt)),
+      () => this.notePause(labels),
+    )
+  }
+
+  notePause(labels: readonly string[]): void {
+    for (const label of labels) this.paused.add(label)
+    this.warn(...labels.map(trialWarnings.paused))
+  }
+
+  /** Fails these rows with the failure of their last sample. */
+  failSample(rows: readonly MetricId[], failure: Failure): void {
+    if (failure.code === "PAUSED") this.notePause(rows)
+    this.fail(failure, rows)
   }
 
   /** Fails each of these rows that has no outcome yet. */

@@ -1,8 +1,13 @@
 /** Measures several stores side by side: in one sandbox, and in turns. */
+import type { TrialSettings } from "../../options/settings"
+import type { Measurements } from "../../result/measurement-schema"
 import type { MetricId } from "../../result/metrics"
 import { Mount, type Volume } from "../core/mount"
 import { sh } from "../core/shell"
 import type { Role } from "../core/store"
+import { FixedCount, type Position } from "./fixed-count"
+import { roundsOf } from "./rows"
+import { type Attempt, type Executor, type Outcome, schedule } from "./schedule"
 import { attempt } from "./steps"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
@@ -22,44 +27,66 @@ export function awaiting<S extends StoreRun>(stores: S[], rows: readonly MetricI
   return stores.filter(({ recorder }) => recorder.awaits(...rows))
 }
 
-/** Each round starts one item later, so that drift affects all items alike. */
-export function rotated<T>(items: readonly T[], round: number): T[] {
-  const start = round % Math.max(1, items.length)
-  return [...items.slice(start), ...items.slice(0, start)]
+/** The settings that keep a turn at these rows from using O_DIRECT, if it must not. */
+export function ioSettings(rows: readonly MetricId[], { buffered }: Attempt): Partial<TrialSettings> {
+  return rows.some((row) => buffered.has(row)) ? { direct: false, buffered: true } : {}
 }
 
-/** Gives each item that is due a turn, round after round, until none is due. Rounds count from 0. */
-export async function inRounds<T>(
-  items: T[],
-  isDue: (item: T) => boolean,
-  takeTurn: (item: T, round: number) => Promise<unknown>,
-): Promise<void> {
-  for (let round = 0; items.some(isDue); round++) {
-    for (const item of rotated(items, round)) if (isDue(item)) await takeTurn(item, round)
-  }
-}
-
-/**
- * The stores take turns until each has an outcome for `rows`. A turn that throws fails these rows of its store. `begin`
- * is called once for each store, and returns the function that takes that store's turns.
- */
-export function takeTurns<S extends StoreRun>(
-  trial: Trial,
-  stores: S[],
-  rows: readonly MetricId[],
-  begin: (store: S) => (round: number) => Promise<void>,
-): Promise<void> {
-  return inRounds(
-    stores.map((store) => ({ store, takeTurn: begin(store) })),
-    ({ store }) => store.recorder.awaits(...rows),
-    ({ store, takeTurn }, round) => attempt(trial, [store], rows, () => takeTurn(round)),
+export function ioOf(measurements: Measurements): Outcome<unknown>["io"] {
+  return Object.entries(measurements).flatMap(([row, one]) =>
+    one?.status === "ok" && one.direct !== undefined ? [{ row: row as MetricId, direct: one.direct }] : [],
   )
 }
 
-/**
- * Runs `use` in a new sandbox with these stores mounted. If the sandbox or a mount fails, `rows` of the affected stores
- * fail, and the other stores continue.
- */
+export interface RowTurns<S, Sample> extends Executor<S, Position<Sample>, Sample> {
+  /** Records the rows, once the store has all its samples. */
+  finish(store: S, samples: Sample[]): void
+}
+
+/** The stores take turns until each has an outcome for `rows`. A turn that fails, fails these rows of its store. */
+export function takeTurns<S extends { recorder: StoreRecorder }, Sample>(
+  trial: Trial,
+  stores: S[],
+  rows: readonly MetricId[],
+  turns: RowTurns<S, Sample>,
+  previous?: S,
+): Promise<S | undefined> {
+  const runs = roundsOf(rows[0] as MetricId, trial)
+  const rule = new FixedCount<S, Sample>(stores, {
+    countOf: ({ recorder }) => (recorder.awaits(...rows) ? runs : 0),
+    onTurn: (store, samples, failure) => {
+      if (failure) store.recorder.failSample(rows, failure)
+      else if (samples.length === runs) turns.finish(store, samples)
+    },
+    onRetake: ({ recorder }) => recorder.notePause(rows),
+  })
+  return schedule(turns, rule, trial.signal, previous)
+}
+
+/** Opens a sandbox with these stores mounted. If the sandbox or a mount fails, `rows` of the affected stores fail. */
+export async function openSandbox(
+  trial: Trial,
+  stores: StoreRun[],
+  role: Role,
+  rows: readonly MetricId[],
+): Promise<{ mounted: MountedStore[]; close(): Promise<void> }> {
+  trial.announce(`starting a sandbox for the ${role}`)
+  const wanted = stores.map(({ volume }) => ({ volume, role }))
+  const opened = await attempt(trial, stores, rows, () => trial.manager.open(wanted))
+  const mounted = stores.flatMap((store): MountedStore[] => {
+    const mount = opened?.mounts.get(store.volume)
+    if (mount instanceof Mount) return [{ ...store, mount }]
+    if (mount) store.recorder.fail(mount, rows)
+    return []
+  })
+  const close = async (): Promise<void> => {
+    trial.progress({ phase: "stopping the sandbox" })
+    if (opened) await trial.manager.close(opened.sandbox)
+  }
+  return { mounted, close }
+}
+
+/** Runs `use` on the stores that `openSandbox` has mounted, and closes the sandbox. */
 export async function inNewSandbox(
   trial: Trial,
   stores: StoreRun[],
@@ -68,19 +95,9 @@ export async function inNewSandbox(
   use: (mounted: MountedStore[]) => Promise<unknown>,
 ): Promise<void> {
   if (stores.length === 0) return
-  trial.announce(`starting a sandbox for the ${role}`)
-  const wanted = stores.map(({ volume }) => ({ volume, role }))
-  const opened = await attempt(trial, stores, rows, () => trial.manager.open(wanted))
-  if (!opened) return
-  const mounted = stores.flatMap((store): MountedStore[] => {
-    const mount = opened.mounts.get(store.volume)
-    if (mount instanceof Mount) return [{ ...store, mount }]
-    store.recorder.fail(mount, rows)
-    return []
-  })
+  const { mounted, close } = await openSandbox(trial, stores, role, rows)
   await use(mounted)
-  trial.progress({ phase: "stopping the sandbox" })
-  await trial.manager.close(opened.sandbox)
+  await close()
 }
 
 /** Untimed, for `Store.watchedOnlyOnceWritten`: a sandbox of its own writes one file to the new store, and stops. */

@@ -1,6 +1,7 @@
 import { mapValues } from "es-toolkit"
 import type { TrialSettings } from "../../../options/settings"
 import { repeatWhilePaused, unlessPaused } from "../../../process/pauses"
+import { blameOf, STORE_COMMAND } from "../../../result/blame"
 import type { Failure } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { safeFailure } from "../../../result/redact"
@@ -91,11 +92,10 @@ async function findLosses(trial: Trial, mount: Mount, { receivedAt }: AckLog): P
   return losses
 }
 
-/** Whether the store's own mount command failed. Exit 126 or 127 shows only that the sandbox cannot run its program. */
-function isRefusedMount({ mount }: Store, { code, message }: Failure): boolean {
-  if (code === "NOT_MOUNTED") return mount !== undefined
-  const exit = code === "COMMAND_FAILED" && /^Could not (?:run the )?mount .*?\(exit (\d+)\)/.exec(message)?.[1]
-  return Boolean(exit) && exit !== "126" && exit !== "127"
+/** Whether the store's own mount command failed. */
+function isRefusedMount({ mount }: Store, failure: Failure): boolean {
+  if (failure.code === "NOT_MOUNTED") return mount !== undefined
+  return failure.detail.phase === STORE_COMMAND && blameOf(failure) === "command"
 }
 
 async function tryStore(trial: Trial, recorder: StoreRecorder): Promise<Durability> {

@@ -1,14 +1,17 @@
-import { sumBy } from "es-toolkit"
+import { compact, sumBy } from "es-toolkit"
 import type { TrialSettings } from "../../../options/settings"
 import { UsageError } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { bytesOf, METRICS, type MetricId } from "../../../result/metrics"
 import type { LoadStep } from "../../../result/trial-schemas/load"
 import type { Store } from "../../core/store"
-import { rotated } from "../store-run"
+import { FixedCount, type Position } from "../fixed-count"
+import { type Executor, schedule } from "../schedule"
+import type { StoreRecorder } from "../store-recorder"
 import { type Plan, type Setup, sumPlans, type Trial, type TrialKind } from "../trial"
+import { trialWarnings } from "../warnings"
 import { flattening, poolSteps } from "./curve"
-import { type Curve, ONE_MACHINE, readsInNewSandboxes, Step } from "./step"
+import { ONE_MACHINE, readsInNewSandboxes, Step } from "./step"
 
 const MOST_BILLED_WITHOUT_YES = 8
 
@@ -65,22 +68,28 @@ function hasNoFigure({ rows }: LoadStep): boolean {
 
 async function run(trial: Trial): Promise<void> {
   if (trial.provider.oneMachine) trial.warn(ONE_MACHINE)
-  const curves = trial.recorders.map((recorder): Curve => ({ recorder, steps: [], direct: new Map() }))
   // Each run goes through all the counts, so that drift does not bend the curve.
   const counts = Array.from({ length: runsOf(trial.settings) }, () => trial.settings.sandboxes).flat()
-  for (const [round, count] of counts.entries()) {
-    for (const curve of rotated(curves, round)) {
-      const { recorder, steps: runs } = curve
-      if (runs.some((earlier) => earlier.sandboxes === count && hasNoFigure(earlier))) continue
+  const rule = new FixedCount<StoreRecorder, LoadStep | null>(trial.recorders, {
+    countOf: () => counts.length,
+    onTurn: (recorder, samples, failure) => {
+      if (failure && !trial.signal.aborted) trial.fault(failure)
+      const steps = poolSteps(compact(samples))
       const shared_store = recorder.store.sharing === "shared"
       if (!shared_store) recorder.warn(storePerSandbox(recorder.store))
-      runs.push(await new Step(trial, curve, count).run())
-      const steps = poolSteps(runs)
       recorder.result.load = { shared_store, steps, flattens_at: flattening(steps) }
       trial.save()
-      trial.signal.throwIfAborted()
-    }
+    },
+    onRetake: (recorder) => recorder.warn(trialWarnings.paused("load")),
+  })
+  const executor: Executor<StoreRecorder, Position<LoadStep | null>, LoadStep | null> = {
+    take: async (recorder, { run, earlier }, attempt) => {
+      const [count, steps] = [counts[run - 1] as number, compact(earlier)]
+      const hasFailed = steps.some((step) => step.sandboxes === count && hasNoFigure(step))
+      return hasFailed ? { sample: null } : new Step(trial, recorder, count, steps, attempt).run()
+    },
   }
+  await schedule(executor, rule, trial.signal)
 }
 
 /** `archil-bench load`: many sandboxes on one store at once. */

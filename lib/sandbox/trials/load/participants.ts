@@ -1,6 +1,7 @@
 /** The sandboxes that load a store together, and how they start at the same moment. */
 import { setMaxListeners } from "node:events"
 import { modeOf } from "../../../directory/runner/modes"
+import type { TrialSettings } from "../../../options/settings"
 import { LinkedAbortController } from "../../../process/abort"
 import { inParallel } from "../../../process/parallel"
 import { timed } from "../../../process/pauses"
@@ -108,7 +109,7 @@ export async function runTogether(
   recorder: StoreRecorder,
   participants: Participant[],
   metric: MetricId,
-  folderOf: (index: number) => string,
+  { folderOf, settings }: { folderOf(index: number): string; settings: Partial<TrialSettings> },
 ): Promise<Share[]> {
   trial.signal.throwIfAborted()
   const stop = new LinkedAbortController(trial.signal)
@@ -120,7 +121,7 @@ export async function runTogether(
 
   const running = participants.map(({ mount, offsetMs }, index) =>
     bench(trial, recorder, mount, modeOf(metric), {
-      settings: { only: [metric], runs: 1 },
+      settings: { ...settings, only: [metric], runs: 1 },
       folder: folderOf(index),
       barrier: barrierFile(mount),
       signal,

@@ -1,5 +1,5 @@
 import { inParallel } from "../../../process/parallel"
-import { repeatWhilePaused, unlessPaused } from "../../../process/pauses"
+import { unlessPaused } from "../../../process/pauses"
 import { Failure, failed, isFinding } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { METRICS, type MetricId } from "../../../result/metrics"
@@ -10,10 +10,11 @@ import { sh } from "../../core/shell"
 import type { Store } from "../../core/store"
 import { bench } from "../bench"
 import { roomNeeded } from "../rows"
+import type { Attempt, Outcome } from "../schedule"
 import { orFailure } from "../steps"
 import type { StoreRecorder } from "../store-recorder"
+import { ioSettings } from "../store-run"
 import type { Trial } from "../trial"
-import { trialWarnings } from "../warnings"
 import { rowOf } from "./curve"
 import { closeSandboxes, forEachSandbox, openSandboxes, type Participant, runTogether } from "./participants"
 
@@ -21,14 +22,6 @@ export const ONE_MACHINE: Warning = {
   code: "one-machine",
   message:
     "The sandboxes share one machine, so the curve may flatten at its CPUs or its link and not at the store. Use several ssh hosts, several nodes or a vendor to tell.",
-}
-
-/** One store's steps so far. */
-export interface Curve {
-  recorder: StoreRecorder
-  steps: LoadStep[]
-  /** For each metric, whether the curve's first sample used O_DIRECT. */
-  direct: Map<MetricId, boolean | undefined>
 }
 
 /** New sandboxes do the reading if the writers have no neighbour's file, or cannot see it while they run. */
@@ -45,36 +38,33 @@ export class Step {
   private volumes: Volume[] = []
   private participants: Participant[] = []
   private readonly rows: LoadStep["rows"] = {}
+  private readonly io: NonNullable<Outcome<LoadStep>["io"]> = []
 
   constructor(
     private readonly trial: Trial,
-    private readonly curve: Curve,
+    private readonly recorder: StoreRecorder,
     private readonly count: number,
+    private readonly earlier: LoadStep[],
+    private readonly attempt: Attempt,
   ) {}
 
-  /** A failure fails the rows that have no outcome yet. The next count starts afresh. */
-  async run(): Promise<LoadStep> {
-    const { trial, rows, count } = this
+  /** A failure fails the rows that have no outcome yet. A retake or the next count starts afresh. */
+  async run(): Promise<Outcome<LoadStep>> {
+    const { trial, rows, count, io } = this
+    let failure: Failure | undefined
     try {
-      await repeatWhilePaused(
-        () => this.measureAll(),
-        () => this.curve.recorder.warn(trialWarnings.paused(`the load of ${count}`)),
-      )
+      await this.measureAll()
     } catch (error) {
-      const failure = safeFailure(trial.signal.reason ?? error)
+      failure = safeFailure(trial.signal.reason ?? error)
       for (const metric of trial.settings.only) rows[metric] ??= { status: failure.status, error: failure.detail }
-      if (trial.signal.aborted) return { sandboxes: count, rows }
-      trial.fault(failure)
     }
-    await this.removeAll()
-    return { sandboxes: count, rows }
+    if (!trial.signal.aborted) await this.removeAll()
+    return { sample: { sandboxes: count, rows }, failure, io }
   }
 
-  /** After a pause this starts again with new stores and sandboxes, as a second read in the same ones would be warm. */
   private async measureAll(): Promise<void> {
     const { only } = this.trial.settings
     const reading = only.filter((metric) => METRICS[metric].readOnly)
-    await this.removeAll()
     await this.createAll()
     for (const metric of only) if (!reading.includes(metric)) await this.measure(metric, ownFolder)
     if (reading.length > 0 && !only.includes("write")) await this.writeUntimed()
@@ -89,7 +79,7 @@ export class Step {
 
   private async createAll(): Promise<void> {
     const { trial, count } = this
-    const { store } = this.curve.recorder
+    const { store } = this.recorder
     const shared = store.sharing === "shared"
     const room = roomNeeded(trial.settings) * (shared ? count : 1)
     await inParallel(Array.from({ length: shared ? 1 : count }), trial.settings.concurrency, async () => {
@@ -103,28 +93,24 @@ export class Step {
 
   /** A finding about the store, such as that it cannot run git, is the outcome of this row alone. */
   private async measure(metric: MetricId, folderOf: (index: number) => string): Promise<void> {
-    const { recorder, steps, direct } = this.curve
+    const { recorder, participants } = this
+    const settings = ioSettings([metric], this.attempt)
     this.trial.announce(`${recorder.store.name}: ${metric} in ${this.count} at once`)
     const shares = await orFailure(this.trial, () =>
-      unlessPaused(() => runTogether(this.trial, recorder, this.participants, metric, folderOf)),
+      unlessPaused(() => runTogether(this.trial, recorder, participants, metric, { folderOf, settings })),
     )
     if (shares instanceof Failure) {
       if (!isFinding(failed(metric, shares))) throw shares
       this.rows[metric] = { status: shares.status, error: shares.detail }
       return
     }
-    const expected = direct.get(metric) ?? shares[0]?.direct
-    if (shares.some((share) => share.direct !== expected)) {
-      const message = `The store accepted O_DIRECT for only some samples of ${metric}, and direct and buffered figures cannot share a curve. Run without --direct.`
-      throw new Failure({ code: "MIXED_IO", message })
-    }
-    direct.set(metric, expected)
-    this.rows[metric] = rowOf(metric, shares, steps)
+    for (const { direct } of shares) if (direct !== undefined) this.io.push({ row: metric, direct })
+    this.rows[metric] = rowOf(metric, shares, this.earlier)
   }
 
   private async writeUntimed(): Promise<void> {
     await forEachSandbox(this.participants, this.count, async ({ mount }, index) => {
-      const { error } = await bench(this.trial, this.curve.recorder, mount, "write", {
+      const { error } = await bench(this.trial, this.recorder, mount, "write", {
         settings: { only: ["write"], runs: 1 },
         folder: ownFolder(index),
       })
@@ -136,7 +122,7 @@ export class Step {
   private async prepareReaders(): Promise<(index: number) => string> {
     const { trial, count } = this
     const { signal, settings } = trial
-    const { store } = this.curve.recorder
+    const { store } = this.recorder
     if (readsInNewSandboxes(store, count)) {
       await closeSandboxes(trial, this.participants.splice(0))
       this.participants = await openSandboxes(trial, this.volumes, "reader")

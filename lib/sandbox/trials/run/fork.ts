@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit"
-import { timed } from "../../../process/pauses"
+import { timed, unlessPaused } from "../../../process/pauses"
 import { withTimeout } from "../../../process/timeout"
 import { Failure } from "../../../result/failure"
 import type { Measurement, OkMeasurement } from "../../../result/measurement-schema"
@@ -10,12 +10,13 @@ import { isOnWritersMachine, type Mount } from "../../core/mount"
 import type { Forking } from "../../core/store"
 import { countRetries } from "../../core/vendor-calls"
 import { bench } from "../bench"
+import type { Position } from "../fixed-count"
 import { roundsOf } from "../rows"
+import type { Attempt } from "../schedule"
 import { measured, withStepLimit } from "../steps"
-import { awaiting, inNewSandbox, type MountedStore, type StoreRun, takeTurns } from "../store-run"
+import { awaiting, inNewSandbox, ioOf, ioSettings, type MountedStore, type StoreRun, takeTurns } from "../store-run"
 import type { Trial } from "../trial"
 import { trialWarnings, withoutSameMachine, withRetries } from "../warnings"
-import { SameIoSamples } from "./same-io"
 
 interface Branch {
   mount: Mount
@@ -81,9 +82,11 @@ async function innerBranch(
   return { mount, seconds, how, retries, remove }
 }
 
+let samplesBegun = 0
+
 /** A sample that is taken again needs new names, as a store may keep the earlier checkpoint and branch. */
-function sampleId({ runId }: Trial, run: number, retake: number): string {
-  return `${runId.slice(0, 8)}-${run}${retake > 0 ? `-${retake}` : ""}`
+function newSampleId({ runId }: Trial): string {
+  return `${runId.slice(0, 8)}-${++samplesBegun}`
 }
 
 /** Returns the seconds taken, or 0 for a store that branches without a checkpoint. */
@@ -96,18 +99,21 @@ function takeCheckpoint(trial: Trial, mount: Mount, name: string): Promise<numbe
 async function forkOnce(
   trial: Trial,
   store: MountedStore,
-  taken: SameIoSamples<ForkSample>,
-  id: string,
+  { run, runs }: Position<ForkSample>,
+  attempt: Attempt,
 ): Promise<ForkSample> {
   const { recorder } = store
   const fork = recorder.store.fork as Forking
-  const turn = { run: taken.samples.length + 1, runs: roundsOf("fork", trial) }
+  const [id, turn] = [newSampleId(trial), { run, runs }]
   trial.progress({ phase: `${recorder.store.name}: forking`, ...turn })
   const checkpoint = await takeCheckpoint(trial, store.mount, `cp-${id}`)
   const branch = await (fork.separate
     ? separateBranch(trial, store, fork, `cp-${id}`)
     : innerBranch(trial, store, fork, `cp-${id}`, `br-${id}`))
-  const { measurements } = await bench(trial, recorder, branch.mount, "read", { settings: taken.settings, turn })
+  const { measurements } = await bench(trial, recorder, branch.mount, "read", {
+    settings: ioSettings(["fork"], attempt),
+    turn,
+  })
   await branch.remove()
   const read = withoutSameMachine(measurements.read as Measurement)
   if (read.status !== "ok") throw new Failure(read.error, read.status).with("This happened in the branch.")
@@ -145,15 +151,12 @@ function summarise({ provider }: Trial, samples: ForkSample[]): OkMeasurement {
 /** Times the checkpoint, the branch, the mount of the branch and a read of its file. The row is their sum. */
 export function measureFork(trial: Trial, stores: StoreRun[]): Promise<void> {
   return inNewSandbox(trial, awaiting(stores, ["fork"]), "writer", ["fork"], (mounted) =>
-    takeTurns(trial, mounted, ["fork"], (store) => {
-      const taken = new SameIoSamples<ForkSample>()
-      return async (round) => {
-        const sample = await store.recorder.sample(["fork"], (retake) =>
-          forkOnce(trial, store, taken, sampleId(trial, round + 1, retake)),
-        )
-        if (taken.add(sample, sample.read.direct) < roundsOf("fork", trial)) return
-        store.recorder.record("fork", summarise(trial, taken.samples))
-      }
+    takeTurns<MountedStore, ForkSample>(trial, mounted, ["fork"], {
+      take: async (store, position, attempt) => {
+        const sample = await unlessPaused(() => forkOnce(trial, store, position, attempt))
+        return { sample, io: ioOf({ fork: sample.read }) }
+      },
+      finish: ({ recorder }, samples) => recorder.record("fork", summarise(trial, samples)),
     }),
   )
 }
@@ -167,8 +170,7 @@ export async function measureCheckpoint(trial: Trial, { recorder, mount }: Mount
     const samples: number[] = []
     for (let run = 1; run <= runs; run++) {
       trial.progress({ phase: `${name}: checkpoint`, run, runs })
-      const take = (retake: number): Promise<number> =>
-        takeCheckpoint(trial, mount, `cp-${sampleId(trial, run, retake)}`)
+      const take = (): Promise<number> => takeCheckpoint(trial, mount, `cp-${newSampleId(trial)}`)
       samples.push(await recorder.sample(["checkpoint"], take))
     }
     return { ...succeeded("fork", samples), how: fork.how }

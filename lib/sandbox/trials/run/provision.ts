@@ -1,10 +1,12 @@
+import { unlessPaused } from "../../../process/pauses"
 import { Failure } from "../../../result/failure"
 import { succeeded } from "../../../result/statistics"
 import type { Volume } from "../../core/mount"
+import { FixedCount, type Position } from "../fixed-count"
 import { roomNeeded, roundsOf } from "../rows"
-import { orFailure } from "../steps"
+import { type Outcome, schedule } from "../schedule"
 import type { StoreRecorder } from "../store-recorder"
-import { inRounds, type StoreRun } from "../store-run"
+import type { StoreRun } from "../store-run"
 import type { Trial } from "../trial"
 import { withRetries } from "../warnings"
 
@@ -12,15 +14,14 @@ interface Provisioning {
   recorder: StoreRecorder
   /** The first store that was created. The other rows use it. */
   volume?: Volume
-  samples: number[]
-  retries: number[]
-  failed?: boolean
 }
 
-async function createOnce(
-  { manager, settings }: Trial,
-  state: Provisioning,
-): Promise<{ seconds: number; retries: number }> {
+interface Sample {
+  seconds: number
+  retries: number
+}
+
+async function createOnce({ manager, settings }: Trial, state: Provisioning): Promise<Sample> {
   const { store } = state.recorder
   const { volume, seconds, retries } = await manager.createStore(store, roomNeeded(settings))
   if (state.volume) await manager.deleteStore(volume)
@@ -31,24 +32,9 @@ async function createOnce(
   return { seconds: opened.seconds, retries: opened.sandbox.connection.retries ?? retries }
 }
 
-async function takeTurn(trial: Trial, state: Provisioning, round: number): Promise<void> {
-  const { recorder, samples, retries } = state
-  const isTimed = recorder.awaits("provision")
-  const runs = isTimed ? roundsOf("provision", trial) : 1
-  trial.progress({ phase: `${recorder.store.name}: provisioning`, run: round + 1, runs })
-  const create = (): ReturnType<typeof createOnce> => createOnce(trial, state)
-  const sample = await orFailure(trial, isTimed ? () => recorder.sample(["provision"], create) : create)
-  if (sample instanceof Failure) {
-    state.failed = true
-    recorder.fail(sample, ["provision"])
-    const message = `The store could not be created. ${sample.message}`
-    if (!state.volume) recorder.fail(new Failure({ code: "NO_STORE", message }))
-    return
-  }
-  samples.push(sample.seconds)
-  retries.push(sample.retries)
-  if (!isTimed || samples.length < runs) return
-  const measurement = withRetries(succeeded("provision", samples), retries)
+function record({ recorder }: Provisioning, samples: Sample[]): void {
+  const all = (key: keyof Sample): number[] => samples.map((sample) => sample[key])
+  const measurement = withRetries(succeeded("provision", all("seconds")), all("retries"))
   if (recorder.store.provisionedWithSandbox) measurement.how = "a new sandbox, until its first command answers"
   if (recorder.store.provisionHow) measurement.how = recorder.store.provisionHow
   recorder.record("provision", measurement)
@@ -56,11 +42,25 @@ async function takeTurn(trial: Trial, state: Provisioning, round: number): Promi
 
 /** Creates each store as often as the provision row needs, and at least once. */
 export async function provision(trial: Trial): Promise<StoreRun[]> {
-  const states = trial.recorders.map((recorder): Provisioning => ({ recorder, samples: [], retries: [] }))
-  await inRounds(
-    states,
-    ({ recorder, volume, failed }) => !failed && (!volume || recorder.awaits("provision")),
-    (state, round) => takeTurn(trial, state, round),
-  )
+  const states = trial.recorders.map((recorder): Provisioning => ({ recorder }))
+  const countOf = ({ recorder }: Provisioning): number =>
+    recorder.awaits("provision") ? roundsOf("provision", trial) : 1
+  const rule = new FixedCount<Provisioning, Sample>(states, {
+    countOf,
+    onTurn: (state, samples, failure) => {
+      const { recorder, volume } = state
+      if (!failure) return samples.length === countOf(state) ? record(state, samples) : undefined
+      recorder.failSample(["provision"], failure)
+      const message = `The store could not be created. ${failure.message}`
+      if (!volume) recorder.fail(new Failure({ code: "NO_STORE", message, phase: failure.detail.phase }))
+    },
+    onRetake: ({ recorder }) => recorder.notePause(["provision"]),
+  })
+  const take = async (state: Provisioning, { run, runs }: Position<Sample>): Promise<Outcome<Sample>> => {
+    trial.progress({ phase: `${state.recorder.store.name}: provisioning`, run, runs })
+    const create = (): Promise<Sample> => createOnce(trial, state)
+    return { sample: await (state.recorder.awaits("provision") ? unlessPaused(create) : create()) }
+  }
+  await schedule({ take }, rule, trial.signal)
   return states.flatMap(({ recorder, volume }) => (volume ? [{ recorder, volume }] : []))
 }

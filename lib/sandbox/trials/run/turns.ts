@@ -1,46 +1,64 @@
 /** The rows that a directory workload measures. Each turn is one run of that workload in a sandbox. */
+import { mapValues } from "es-toolkit"
 import { MODES, modeOf } from "../../../directory/runner/modes"
-import type { DirectoryResult, Mode } from "../../../result/directory-schema"
+import type { Mode } from "../../../result/directory-schema"
 import { Failure } from "../../../result/failure"
-import type { Measurement, OkMeasurement } from "../../../result/measurement-schema"
-import { byWorkload, type MetricId } from "../../../result/metrics"
+import type { Measurement, Measurements, OkMeasurement } from "../../../result/measurement-schema"
+import { byWorkload, METRICS, type MetricId } from "../../../result/metrics"
 import { pool } from "../../../result/pool"
 import { isOnWritersMachine } from "../../core/mount"
 import type { Sandbox } from "../../core/sandbox"
 import type { Store } from "../../core/store"
 import { bench } from "../bench"
+import type { Position } from "../fixed-count"
 import { READING_ROWS, roundsOf, WRITING_ROWS, writerModeOf } from "../rows"
+import type { Attempt, Outcome } from "../schedule"
 import { attempt } from "../steps"
-import { awaiting, inNewSandbox, type MountedStore, rotated, type StoreRun, takeTurns } from "../store-run"
+import {
+  awaiting,
+  ioOf,
+  ioSettings,
+  type MountedStore,
+  openSandbox,
+  type RowTurns,
+  type StoreRun,
+  takeTurns,
+} from "../store-run"
 import type { Trial } from "../trial"
 import { trialWarnings, withoutSameMachine } from "../warnings"
-import { SameIoSamples } from "./same-io"
 
-/** Takes a store's next turn. */
-type Turn = (store: MountedStore) => Promise<DirectoryResult>
-
-/** Collects one store's turns at the rows of one workload. `label` adds to a pooled row before it is recorded. */
-function poolTurns(
+/** Takes one turn at the rows of one workload that the store still awaits. A row that fails is recorded at once. */
+async function takeTurn(
   trial: Trial,
+  { recorder, mount }: MountedStore,
   rows: MetricId[],
-  label: (row: MetricId, pooled: OkMeasurement, store: Store) => Measurement,
-): Turn {
-  const taken = new Map(rows.map((row) => [row, new SameIoSamples<OkMeasurement>()]))
-  return async ({ recorder, mount }) => {
-    const due = [...taken].filter(([row]) => recorder.awaits(row))
-    const [[firstRow, first]] = due as [[MetricId, SameIoSamples<OkMeasurement>]]
-    const runs = roundsOf(firstRow, trial)
-    const result = await bench(trial, recorder, mount, modeOf(firstRow), {
-      settings: { ...first.settings, only: due.map(([row]) => row), runs: 1, batches: 1 },
-      turn: { run: first.samples.length + 1, runs },
-    })
-    for (const [row, ofRow] of due) {
-      const turn = withoutSameMachine(result.measurements[row] as Measurement)
-      if (turn.status !== "ok") recorder.record(row, turn)
-      else if (ofRow.add(turn, turn.direct) === runs)
-        recorder.record(row, label(row, pool(row, ofRow.samples), recorder.store))
-    }
-    return result
+  { run, runs }: Position<Measurements>,
+  attempt: Attempt,
+): Promise<Outcome<Measurements>> {
+  const only = rows.filter((row) => recorder.awaits(row))
+  const { measurements, outcome, error } = await bench(trial, recorder, mount, modeOf(only[0] as MetricId), {
+    settings: { ...ioSettings(only, attempt), only, runs: 1, batches: 1 },
+    turn: { run, runs },
+  })
+  const sample = mapValues(measurements as Record<string, Measurement>, withoutSameMachine)
+  for (const row of only) if (sample[row]?.status !== "ok") recorder.record(row, sample[row] as Measurement)
+  if (outcome === "stalled" && error && !METRICS[only[0] as MetricId].readOnly) {
+    const hung = new Failure({ code: "NOT_RUN", message: `The store hung before this row. ${error.message}` })
+    recorder.fail(hung, [...WRITING_ROWS, "visibility"])
+  }
+  return { sample, io: ioOf(sample) }
+}
+
+/** Records each row that has not failed. `label` adds to its pooled turns. */
+function recordPooled(
+  { recorder }: StoreRun,
+  rows: MetricId[],
+  samples: Measurements[],
+  label: (row: MetricId, pooled: OkMeasurement) => Measurement,
+): void {
+  for (const row of rows.filter((one) => recorder.awaits(one))) {
+    const turns = samples.map((sample) => sample[row] as OkMeasurement)
+    recorder.record(row, label(row, pool(row, turns)))
   }
 }
 
@@ -75,21 +93,18 @@ async function leaveFiles(trial: Trial, { recorder, mount }: MountedStore, mode:
 
 /** Measures the rows that write, on every store in one sandbox. */
 export async function measureWrites(trial: Trial, stores: MountedStore[]): Promise<void> {
-  let latest: Store | undefined
+  let last: MountedStore | undefined
   for (const rows of byWorkload(WRITING_ROWS).values()) {
-    await takeTurns(trial, stores, rows, (store) => {
-      const takeTurn = poolTurns(trial, rows, (_row, pooled) => ({ ...pooled, sandboxes: 1 }))
-      return async () => {
-        const previous = latest
-        latest = store.recorder.store
-        if (previous && previous !== latest) await settle(trial, store.mount.sandbox, previous)
-        const { outcome, error } = await takeTurn(store)
-        if (outcome !== "stalled" || !error) return
-        const hung = new Failure({ code: "NOT_RUN", message: `The store hung before this row. ${error.message}` })
-        store.recorder.fail(hung, [...WRITING_ROWS, "visibility"])
-      }
-    })
+    const turns: RowTurns<MountedStore, Measurements> = {
+      take: (store, position, attempt) => takeTurn(trial, store, rows, position, attempt),
+      settle: async (previous, next) => {
+        if (previous !== next) await settle(trial, next.mount.sandbox, previous.recorder.store)
+      },
+      finish: (store, samples) => recordPooled(store, rows, samples, (_, pooled) => ({ ...pooled, sandboxes: 1 })),
+    }
+    last = await takeTurns(trial, stores, rows, turns, last)
   }
+  const latest = last?.recorder.store
   const readers: MetricId[] = [...READING_ROWS, "fork"]
   for (const mode of new Set(readers.map(writerModeOf))) {
     const rows = readers.filter((row) => writerModeOf(row) === mode)
@@ -104,45 +119,62 @@ export async function measureWrites(trial: Trial, stores: MountedStore[]): Promi
   const next = awaiting(stores, ["visibility", ...READING_ROWS])
   const sandbox = next[0]?.mount.sandbox
   if (sandbox && latest && (stores.length > 1 || latest.settleS)) {
-    await attempt(trial, next, ["visibility"], () => settle(trial, sandbox, latest as Store))
+    await attempt(trial, next, ["visibility"], () => settle(trial, sandbox, latest))
   }
 }
 
-/** Like `poolTurns`, for rows that only read. The result says how cold the reads were. */
-function poolReads(trial: Trial, rows: MetricId[]): (store: MountedStore) => Promise<unknown> {
-  let oneMachine = trial.provider.oneMachine
-  const takeTurn = poolTurns(trial, rows, (row, pooled, { sharing, beforeRead }) => {
+/** The turns at rows that only read. The result says how cold the reads were. */
+function readingTurns(
+  trial: Trial,
+  rows: MetricId[],
+  mountOf: (store: StoreRun) => MountedStore,
+): RowTurns<StoreRun, Measurements> {
+  const onWritersMachine = new Set<StoreRun>()
+  const label = (store: StoreRun, row: MetricId, pooled: OkMeasurement): Measurement => {
+    const { sharing, beforeRead } = store.recorder.store
     if (sharing === "private") {
       const how = beforeRead?.how ?? "after evicting it from the page cache"
       return { ...pooled, warnings: [...pooled.warnings, trialWarnings.sameSandbox(how)], how, sandboxes: 1 }
     }
-    if (oneMachine || pooled.same_machine) pooled.warnings.push(trialWarnings.oneMachine(row))
+    const isOneMachine = trial.provider.oneMachine || onWritersMachine.has(store) || pooled.same_machine
+    if (isOneMachine) pooled.warnings.push(trialWarnings.oneMachine(row))
     return { ...pooled, sandboxes: roundsOf(row, trial) }
-  })
-  return (store) =>
-    attempt(trial, [store], rows, async () => {
-      oneMachine ||= isOnWritersMachine(store.mount, store.volume)
-      await store.recorder.store.beforeRead?.run(store.mount.sandbox)
-      await takeTurn(store)
-    })
+  }
+  return {
+    take: async (store, position, attempt) => {
+      const mounted = mountOf(store)
+      if (isOnWritersMachine(mounted.mount, store.volume)) onWritersMachine.add(store)
+      await store.recorder.store.beforeRead?.run(mounted.mount.sandbox)
+      return takeTurn(trial, mounted, rows, position, attempt)
+    },
+    finish: (store, samples) => recordPooled(store, rows, samples, (row, pooled) => label(store, row, pooled)),
+  }
 }
 
 /** For a store that no other sandbox can attach. */
 export async function readInPlace(trial: Trial, store: MountedStore): Promise<void> {
   for (const rows of byWorkload(READING_ROWS).values()) {
-    const read = poolReads(trial, rows)
-    while (store.recorder.awaits(...rows)) await read(store)
+    await takeTurns<StoreRun, Measurements>(
+      trial,
+      [store],
+      rows,
+      readingTurns(trial, rows, () => store),
+    )
   }
 }
 
 /** Each round has a new sandbox, which reads each store's files once. */
 export async function readCold(trial: Trial, stores: StoreRun[]): Promise<void> {
   for (const rows of byWorkload(READING_ROWS).values()) {
-    const reads = new Map(stores.map(({ recorder }) => [recorder, poolReads(trial, rows)]))
-    for (let round = 0; awaiting(stores, rows).length > 0; round++) {
-      await inNewSandbox(trial, awaiting(stores, rows), "reader", rows, async (mounted) => {
-        for (const store of awaiting(rotated(mounted, round), rows)) await reads.get(store.recorder)?.(store)
-      })
-    }
+    let sandbox: Awaited<ReturnType<typeof openSandbox>>
+    const mountOf = ({ recorder }: StoreRun): MountedStore =>
+      sandbox.mounted.find((one) => one.recorder === recorder) as MountedStore
+    await takeTurns(trial, stores, rows, {
+      ...readingTurns(trial, rows, mountOf),
+      beginRound: async () => {
+        sandbox = await openSandbox(trial, awaiting(stores, rows), "reader", rows)
+      },
+      endRound: () => sandbox.close(),
+    })
   }
 }

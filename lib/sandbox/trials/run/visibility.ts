@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { MARKER_TEXT } from "../../../directory/target/marker"
 import { POLL_INTERVAL_MS } from "../../../directory/workloads/watch"
 import { LinkedAbortController } from "../../../process/abort"
-import { timed } from "../../../process/pauses"
+import { timed, unlessPaused } from "../../../process/pauses"
 import { Failure, failed } from "../../../result/failure"
 import type { Measurement } from "../../../result/measurement-schema"
 import { median, succeeded } from "../../../result/statistics"
@@ -101,13 +101,12 @@ async function requireMarker({ signal }: Trial, writer: Mount, name: string): Pr
 }
 
 /** The controller's timers set the delay and the limit, so a pause anywhere in a round discards that round. */
-function sampleRound(trial: Trial, store: WatchedStore, index: number): Promise<Round> {
-  const { recorder, mount: writer, watcher } = store
-  const name = `visible-${trial.runId}-${index}`
+function sampleRound(trial: Trial, store: WatchedStore, index: number, retake: number): Promise<Round> {
+  const { mount: writer, watcher } = store
+  const marker = `visible-${trial.runId}-${index}${retake > 0 ? `-${retake}` : ""}`
   // The lag depends on both the store's cache period and the delay, so a fixed delay would bias the result.
   const delayMs = Math.round((trial.settings.spread_s * 1000 * index) / roundsOf("visibility", trial))
-  return recorder.sample(["visibility"], async (retake) => {
-    const marker = retake > 0 ? `${name}-${retake}` : name
+  return unlessPaused(async () => {
     const [round] = await timed(() => runRound(trial, store, marker, delayMs))
     if (round.raw_lag_ms === null) {
       await watcher.verify(trial.signal)
@@ -124,18 +123,18 @@ async function measureStores(trial: Trial, stores: WatchedStore[]): Promise<void
   const writer = await measureOffset(first.mount.sandbox, trial.signal)
   const watcher = await measureOffset(first.watcher.sandbox, trial.signal)
   const skew = { offset: watcher.offset - writer.offset, uncertainty: watcher.uncertainty + writer.uncertainty }
-  const runs = roundsOf("visibility", trial)
 
-  await takeTurns(trial, stores, ["visibility"], (store) => {
-    const rounds: Round[] = []
-    return async (index) => {
-      trial.progress({ phase: `${store.recorder.store.name}: visibility`, run: index + 1, runs })
-      if (rounds.push(await sampleRound(trial, store, index)) < runs) return
+  await takeTurns<WatchedStore, Round>(trial, stores, ["visibility"], {
+    take: async (store, { run, runs }, { retake }) => {
+      trial.progress({ phase: `${store.recorder.store.name}: visibility`, run, runs })
+      return { sample: await sampleRound(trial, store, run - 1, retake) }
+    },
+    finish: (store, rounds) => {
       const measurement = judgeLags(rounds, skew, trial.settings.timeout_s)
       if (trial.provider.oneMachine || isOnWritersMachine(store.watcher, store.volume))
         measurement.warnings.push(trialWarnings.oneMachine("visibility"))
       store.recorder.record("visibility", measurement.status === "ok" ? { ...measurement, sandboxes: 1 } : measurement)
-    }
+    },
   })
 }
 

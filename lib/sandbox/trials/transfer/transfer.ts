@@ -1,4 +1,5 @@
 import type { TrialSettings } from "../../../options/settings"
+import { unlessPaused } from "../../../process/pauses"
 import { Failure, failed, hasCode, UsageError } from "../../../result/failure"
 import type { Measurement, Warning } from "../../../result/measurement-schema"
 import { type MetricId, SMALL_FILE_BYTES } from "../../../result/metrics"
@@ -6,9 +7,11 @@ import { succeeded } from "../../../result/statistics"
 import { counted, formatBytes } from "../../../result/units"
 import { LARGEST_FILE_BYTES } from "../../transfer/limit"
 import { CHUNK_BYTES } from "../../transfer/stream-pool"
+import { FixedCount, type Position } from "../fixed-count"
+import { type Outcome, schedule } from "../schedule"
 import { attempt, orFailure, recordEnvironment } from "../steps"
 import type { StoreRecorder } from "../store-recorder"
-import { inNewSandbox, inRounds, type MountedStore, type StoreRun } from "../store-run"
+import { inNewSandbox, type MountedStore, type StoreRun } from "../store-run"
 import type { Plan, Setup, Trial, TrialKind } from "../trial"
 import { withRetries } from "../warnings"
 import { type RoundTrip, TransferTimer } from "./timer"
@@ -25,8 +28,6 @@ interface Series {
   recorder: StoreRecorder
   timer: TransferTimer
   streams: number
-  trips: RoundTrip[]
-  finished?: boolean
 }
 
 function fewChunks(chunks: number, streams: number): Warning {
@@ -57,21 +58,24 @@ function streamCounts({ streams }: TrialSettings): number[] {
   return [...new Set([streams, 1])]
 }
 
-async function takeLargeTurn(trial: Trial, series: Series, run: number): Promise<void> {
-  const { recorder, timer, streams, trips } = series
+function measureLarge(trial: Trial, allSeries: Series[]): Promise<unknown> {
   const { only, runs, size_bytes } = trial.settings
   const rows = ROWS.filter((row) => only.includes(row))
-  const suffix = streams === trial.settings.streams ? "" : "_1_stream"
-  const labels = rows.map((row) => row + suffix)
-  const trip = await orFailure(trial, () => recorder.sample(labels, () => timer.large(streams, run)))
-  series.finished = trip instanceof Failure || trips.push(trip) === runs
-  if (!series.finished) return
-  for (const row of rows) {
-    const facts = { size_bytes, how: counted(streams, "stream") }
-    const measurement = summarise(row, trip instanceof Failure ? trip : trips, row, facts)
-    if (suffix) recorder.extra(row + suffix, measurement)
-    else recorder.record(row, measurement)
+  const suffixOf = ({ streams }: Series): string => (streams === trial.settings.streams ? "" : "_1_stream")
+  const notePause = (series: Series): void => series.recorder.notePause(rows.map((row) => row + suffixOf(series)))
+  const onTurn = (series: Series, trips: RoundTrip[], failure: Failure | undefined): void => {
+    if (hasCode(failure, "PAUSED")) notePause(series)
+    for (const row of failure || trips.length === runs ? rows : []) {
+      const measurement = summarise(row, failure ?? trips, row, { size_bytes, how: counted(series.streams, "stream") })
+      if (suffixOf(series)) series.recorder.extra(row + suffixOf(series), measurement)
+      else series.recorder.record(row, measurement)
+    }
   }
+  const rule = new FixedCount(allSeries, { countOf: () => runs, onTurn, onRetake: notePause })
+  const take = async ({ timer, streams }: Series, { run }: Position<RoundTrip>): Promise<Outcome<RoundTrip>> => ({
+    sample: await unlessPaused(() => timer.large(streams, run)),
+  })
+  return schedule({ take }, rule, trial.signal)
 }
 
 async function measureSmall(trial: Trial, { recorder, mount }: MountedStore, timer: TransferTimer): Promise<void> {
@@ -104,13 +108,9 @@ async function measure(trial: Trial, stores: MountedStore[]): Promise<void> {
     const timer = new TransferTimer(trial, mount)
     if (chunks < settings.streams) recorder.warn(fewChunks(chunks, settings.streams))
     await measureSmall(trial, store, timer)
-    allSeries.push(...streamCounts(settings).map((streams) => ({ recorder, timer, streams, trips: [] })))
+    allSeries.push(...streamCounts(settings).map((streams) => ({ recorder, timer, streams })))
   }
-  await inRounds(
-    allSeries,
-    ({ finished }) => !finished,
-    (series, round) => takeLargeTurn(trial, series, round + 1),
-  )
+  await measureLarge(trial, allSeries)
 }
 
 async function run(trial: Trial): Promise<void> {

@@ -11,7 +11,7 @@ function recordingProvider(hasStreams, scripts) {
     return {
       ...rest,
       ...(hasStreams && { open }),
-      exec: (script, options) => (scripts.push(script), exec(script, options)),
+      exec: (script, options) => scripts.push(script) && exec(script, options),
     }
   }
   return { ...local, create }

@@ -104,7 +104,13 @@ describe.skipIf(missing("faultfs") || missing("bind"))("a store that accepts O_D
       "1MiB",
     ]
     const { code, result } = await place.run(args)
-    expect(code).toBe(1)
-    expect(result.stores[0].load.steps.map(({ rows }) => rows.write.error?.code)).toEqual([undefined, "MIXED_IO"])
+    expect(code).toBe(0)
+    expect(result.stores[0].load.steps.map(({ rows }) => rows.write.status)).toEqual(["ok", "ok"])
+    expect([result.stores[0].settings.direct, codes(result.stores[0])]).toEqual([
+      false,
+      expect.arrayContaining(["direct-unsupported"]),
+    ])
+    // Both steps are taken again.
+    expect(result.timings.mount).toHaveLength(1 + 2 + 1 + 2)
   })
 })

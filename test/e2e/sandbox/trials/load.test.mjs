@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process"
-import { readFileSync } from "node:fs"
+import { appendFileSync, readFileSync } from "node:fs"
 import { join } from "node:path"
+import { Writable } from "node:stream"
+import { setTimeout as sleep } from "node:timers/promises"
 import { expect, onTestFinished, test } from "vitest"
 import { createProvider, load } from "../../../../dist/sandbox.js"
 import { codes, root, scratch } from "../../../support/cli.mjs"
@@ -74,6 +76,20 @@ test.skipIf(missing("bind"))("a store with one writer gets one store a sandbox, 
   place.expectNothingLeft()
 })
 
+/** Awaits `act` before each request for a measurement reaches the agent. */
+function beforeBench(connection, act) {
+  const open = (argv) => {
+    const channel = connection.open(argv)
+    const write = async (request, _, done) => {
+      if (request.includes('"operation":"bench"')) await act()
+      channel.input.write(request)
+      done()
+    }
+    return { ...channel, input: new Writable({ write }) }
+  }
+  return { ...connection, open }
+}
+
 test("no sandbox starts before the last has reached the barrier, and creation keeps to its cap", async () => {
   const place = inWorkplace()
   const log = join(place.home, "log")
@@ -82,10 +98,11 @@ test("no sandbox starts before the last has reached the barrier, and creation ke
   const create = async (spec) => {
     most = Math.max(most, ++creating)
     const connection = await real.create(spec).finally(() => creating--)
-    const late = (script) => (script.includes("'bench'") ? `sleep 1.5; echo late >> ${log}\n${script}` : script)
-    return spec.index === 2
-      ? { ...connection, exec: (script, options) => connection.exec(late(script), options) }
-      : connection
+    const late = async () => {
+      await sleep(1500)
+      appendFileSync(log, "late\n")
+    }
+    return spec.index === 2 ? beforeBench(connection, late) : connection
   }
   await load(
     { ...real, create },
@@ -123,8 +140,7 @@ test("a sandbox that dies is reported, gives no figure, and holds up neither the
   const real = createProvider("local")
   const create = async (spec) => {
     const connection = await real.create(spec)
-    const dying = (script, options) => connection.exec(script.includes("'bench'") ? "kill -KILL $$" : script, options)
-    return spec.index === 1 ? { ...connection, exec: dying } : connection
+    return spec.index === 1 ? beforeBench(connection, connection.cut) : connection
   }
   const result = await load({ ...real, create }, { sandboxes: "2,3", only: "create", creates: 1 })
   expect(result.outcome).toBe("failed")
