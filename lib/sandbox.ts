@@ -26,7 +26,7 @@ import type { TrialKind } from "./sandbox/trials/trial"
 
 export type { SandboxResult } from "./result/sandbox-schema"
 export type { Channel, Connection } from "./sandbox/core/connection"
-export { connectionOver, type Launcher } from "./sandbox/core/program"
+export { connectionOver, type Launcher } from "./sandbox/core/launcher"
 export type { Provider, ProviderOptions, SandboxSpec } from "./sandbox/core/provider"
 export type { Sandbox } from "./sandbox/core/sandbox"
 export { type Exit, type ShellOptions, sh } from "./sandbox/core/shell"

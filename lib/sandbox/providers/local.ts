@@ -2,7 +2,7 @@ import { hostname } from "node:os"
 import { resolve } from "node:path"
 import { temporaryFolderPath } from "../../directory/target/temporary-folder"
 import { secureTemporaryFolder } from "../core/folders"
-import { localShell } from "../core/program"
+import { localShell } from "../core/launcher"
 import type { Provider, ProviderOptions } from "../core/provider"
 import { ProcessTrees, TREE_CUT } from "./process-tree"
 

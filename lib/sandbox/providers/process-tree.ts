@@ -2,9 +2,9 @@
 import { markCommand } from "../../process/descendants"
 import { askHost } from "../core/agent-links"
 import type { Connection } from "../core/connection"
+import { connectionOver, type Launcher, shellOver } from "../core/launcher"
 import { ownName } from "../core/names"
 import { requireNoMounts } from "../core/own-folder"
-import { connectionOver, type Launcher, shellOver } from "../core/program"
 import { sh, succeed } from "../core/shell"
 
 export const TREE_CUT = {

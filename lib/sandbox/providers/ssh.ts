@@ -1,8 +1,9 @@
 import { resolve } from "node:path"
 import { UsageError } from "../../result/failure"
+import { type Launcher, shellOver } from "../core/launcher"
 import { loginCommand } from "../core/login-shell"
-import { type Launcher, requireProgram, shellOver } from "../core/program"
 import type { Provider, ProviderOptions } from "../core/provider"
+import { requireProgram } from "../core/require-program"
 import { ProcessTrees, TREE_CUT } from "./process-tree"
 
 /** These override the user's config, which supplies everything else. */

@@ -1,7 +1,8 @@
 import { UsageError } from "../../result/failure"
+import { localShell } from "../core/launcher"
 import { ownName } from "../core/names"
-import { localShell, requireProgram } from "../core/program"
 import type { Provider } from "../core/provider"
+import { requireProgram } from "../core/require-program"
 import { quote, sh, succeed } from "../core/shell"
 import type { Store, Use } from "../core/store"
 

@@ -2,9 +2,9 @@
 import { randomBytes } from "node:crypto"
 import { PassThrough, pipeline, Transform } from "node:stream"
 import { type RunOptions, runProgram } from "../../../process/spawn"
+import { openChannel } from "../../core/channel"
 import type { Channel, Connection } from "../../core/connection"
 import { MarkedStream } from "../../core/login-shell"
-import { openChannel } from "../../core/program"
 import { type Exit, quote, sh, succeed } from "../../core/shell"
 
 /**

@@ -1,7 +1,7 @@
 import { Failure } from "../../../result/failure"
 import { withChecksums } from "../../core/checksums"
 import type { Connection } from "../../core/connection"
-import { connectionOver } from "../../core/program"
+import { connectionOver } from "../../core/launcher"
 import type { Provider, ProviderOptions, SandboxSpec } from "../../core/provider"
 import { SANDBOX_HOME } from "../vendor"
 import { claimStore } from "./claims"

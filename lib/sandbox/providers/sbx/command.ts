@@ -2,7 +2,7 @@ import { homedir, hostname } from "node:os"
 import { stripVTControlCharacters } from "node:util"
 import { runProgram } from "../../../process/spawn"
 import { Failure } from "../../../result/failure"
-import { requireProgram } from "../../core/program"
+import { requireProgram } from "../../core/require-program"
 import { accountOf, requireEnv } from "../../core/sdk"
 import { outputTail, succeed } from "../../core/shell"
 

@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { describe, expect, onTestFinished, test } from "vitest"
 import { connectionOver, createProvider, run } from "../../../../dist/sandbox.js"
 import { HostMount } from "../../../../lib/sandbox/core/host-mount.ts"
-import { localShell, shellOver } from "../../../../lib/sandbox/core/program.ts"
+import { localShell, shellOver } from "../../../../lib/sandbox/core/launcher.ts"
 import { missing } from "../../../support/mounts/index.mjs"
 import { workplace } from "../../../support/trial.mjs"
 

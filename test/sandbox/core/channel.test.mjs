@@ -1,7 +1,7 @@
 import { once } from "node:events"
 import { expect, test } from "vitest"
 import { runProgram } from "../../../lib/process/spawn.ts"
-import { openChannel } from "../../../lib/sandbox/core/program.ts"
+import { openChannel } from "../../../lib/sandbox/core/channel.ts"
 import { holdSession } from "../../../lib/sandbox/providers/sbx/session.ts"
 
 test.for([
