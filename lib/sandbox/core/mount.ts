@@ -1,14 +1,10 @@
-import { MODES } from "../../directory/runner/modes"
 import { requireFileSystem } from "../../directory/target/mount-identity"
 import type { MountRecord } from "../../directory/target/mount-record"
 import { foreignMounts } from "../../directory/target/remove-tree"
-import { COMMAND_KEYS, type DirectorySettings } from "../../options/settings"
 import { notePause, observePauses, timed } from "../../process/pauses"
 import { withTimeout } from "../../process/timeout"
-import type { DirectoryResult, Mode } from "../../result/directory-schema"
 import { Failure, hasCode } from "../../result/failure"
-import { hideKnownSecrets, safeFailure } from "../../result/redact"
-import type { BenchEvent } from "../agent/bench"
+import { safeFailure } from "../../result/redact"
 import type { AwaitedMount, MountState } from "../agent/mount"
 import { ownFolder } from "./own-folder"
 import type { Provider } from "./provider"
@@ -34,18 +30,7 @@ export function onOneMachine({ oneMachine }: Provider, mounts: Mount[]): boolean
   return Boolean(oneMachine) || (machines.size === 1 && !machines.has(undefined))
 }
 
-export interface BenchOptions {
-  settings: DirectorySettings
-  name?: string
-  /** A folder under the mount's `dir` to work in. */
-  folder?: string
-  /** For `load`: the folder for the files that signal the timed loop to start, and the run to continue after it. */
-  barrier?: string
-  signal?: AbortSignal
-  onEvent?(event: BenchEvent): void
-}
-
-export interface MountChecks {
+interface MountChecks {
   /** The type of file system that the store must be on. */
   expectFs?: string
   /** Called when the mount is gone, replaced or of another type. */
@@ -59,8 +44,9 @@ const APPEAR_MS = 10_000
 export class Mount {
   /** The seconds that the store's own mount step took, timed from outside. */
   seconds = 0
+  /** Set once the mount is gone, replaced or of another type. */
+  lost: Failure | undefined
   private recorded: MountRecord | undefined
-  private lost: Failure | undefined
 
   constructor(
     readonly sandbox: Sandbox,
@@ -135,28 +121,13 @@ export class Mount {
     return value
   }
 
-  /** Runs one mode of the benchmark here, inside the sandbox. */
-  async bench(
-    mode: Mode,
-    { settings, name, folder, barrier, signal, onEvent }: BenchOptions,
-  ): Promise<DirectoryResult> {
-    if (this.lost) throw this.lost
-    const writes = mode === "write" || MODES[mode].writes
-    const input = {
-      dir: folder ? `${this.dir}/${folder}` : this.dir,
-      mount: this.record,
-      mode,
-      name,
-      barrier,
-      // `confirm` has checked the type.
-      settings: { ...settings, expect_fs: undefined, commit: (writes && this.commit(settings.commit)) || null },
-    }
-    const result = await this.sandbox
-      .ask("bench", input, { ...this.variables, signal, onEvent })
-      .catch((error: unknown) => Promise.reject(this.explain(error)))
-    if (result.error?.code === "MOUNT_CHANGED") throw this.explain(new Failure(result.error))
-    if (result.error?.code === "PAUSED" || result.warnings.some(({ code }) => code === "paused")) notePause()
-    return withoutSecrets(result)
+  /** Returns the error to throw, and remembers a lost mount. */
+  explain(error: unknown): unknown {
+    if (!hasCode(error, "MOUNT_CHANGED")) return error
+    const { store, use } = this
+    if (store.folder) return this.markLost(safeFailure(error))
+    const message = `The mount of ${store.name} at ${use.path} is gone or was replaced, so nothing more was measured or written there.`
+    return this.markLost(new Failure({ code: "NOT_MOUNTED", path: use.path, message }))
   }
 
   /** Succeeds if nothing is mounted afterwards, even if the store's unmount command fails. */
@@ -200,15 +171,6 @@ export class Mount {
     throw new Failure({ code: "NOT_MOUNTED", path: use.path, message })
   }
 
-  /** Returns the error to throw, and remembers a lost mount. */
-  private explain(error: unknown): unknown {
-    if (!hasCode(error, "MOUNT_CHANGED")) return error
-    const { store, use } = this
-    if (store.folder) return this.markLost(safeFailure(error))
-    const message = `The mount of ${store.name} at ${use.path} is gone or was replaced, so nothing more was measured or written there.`
-    return this.markLost(new Failure({ code: "NOT_MOUNTED", path: use.path, message }))
-  }
-
   private markLost(failure: Failure): Failure {
     this.lost ??= failure
     this.checks.onLost?.(this.lost)
@@ -221,13 +183,4 @@ export class Mount {
       sandbox.ask("inspectMount", { path: use.path, follow: false }, { signal })
     return withTimeout(sandbox.stepLimitS, `look at ${use.path}`, ask)
   }
-}
-
-/** The sandbox does not know which of its variables are secret, and a mount's source or an error may quote one. */
-function withoutSecrets(result: DirectoryResult): DirectoryResult {
-  const hide = (value: unknown): unknown => (typeof value === "string" ? hideKnownSecrets(value) : value)
-  return JSON.parse(JSON.stringify(result), (key, value: unknown) => {
-    if (key === "options" && Array.isArray(value)) return value.map(hide)
-    return ["source", "mount_root", "message", "error", ...COMMAND_KEYS].includes(key) ? hide(value) : value
-  }) as DirectoryResult
 }

@@ -1,18 +1,29 @@
 import type { Progress } from "../../directory/options"
+import { MODES } from "../../directory/runner/modes"
 import { digestOf } from "../../options/digest"
-import { commandDigests, type Settings, type TrialSettings } from "../../options/settings"
+import { COMMAND_KEYS, commandDigests, type Settings, type TrialSettings } from "../../options/settings"
+import { notePause } from "../../process/pauses"
 import type { DirectoryResult, Mode } from "../../result/directory-schema"
+import { Failure } from "../../result/failure"
 import { METRICS } from "../../result/metrics"
-import { redactedOutput } from "../../result/redact"
+import { hideKnownSecrets, redactedOutput } from "../../result/redact"
 import { HIDDEN } from "../../result/redactor"
-import type { BenchOptions, Mount } from "../core/mount"
+import type { BenchEvent } from "../agent/bench"
+import type { Mount } from "../core/mount"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
 import { trialWarnings } from "./warnings"
 
-export interface TurnOptions extends Omit<BenchOptions, "settings"> {
+export interface TurnOptions {
   settings?: Partial<TrialSettings>
   turn?: Pick<Progress, "run" | "runs">
+  name?: string
+  /** A folder under the mount's `dir` to work in. */
+  folder?: string
+  /** For `load`: the folder for the files that signal the timed loop to start, and the run to continue after it. */
+  barrier?: string
+  signal?: AbortSignal
+  onEvent?(event: BenchEvent): void
 }
 
 /** The digests of a turn's commands. The commit command of a store file is hidden whole, as it may hold any secret. */
@@ -23,6 +34,41 @@ function hiddenCommands(mount: Mount, settings: TrialSettings, saved: Settings):
     ...commandDigests({ ...settings, commit }),
     ...(commit && isFromFile && { commit: HIDDEN, commit_digest: digestOf(commit) }),
   }
+}
+
+/** The sandbox does not know which of its variables are secret, and a mount's source or an error may quote one. */
+function withoutSecrets(result: DirectoryResult): DirectoryResult {
+  const hide = (value: unknown): unknown => (typeof value === "string" ? hideKnownSecrets(value) : value)
+  return JSON.parse(JSON.stringify(result), (key, value: unknown) => {
+    if (key === "options" && Array.isArray(value)) return value.map(hide)
+    return ["source", "mount_root", "message", "error", ...COMMAND_KEYS].includes(key) ? hide(value) : value
+  }) as DirectoryResult
+}
+
+async function runInSandbox(
+  mount: Mount,
+  mode: Mode,
+  settings: TrialSettings,
+  options: TurnOptions,
+): Promise<DirectoryResult> {
+  if (mount.lost) throw mount.lost
+  const { name, folder, barrier, signal, onEvent } = options
+  const writes = mode === "write" || MODES[mode].writes
+  const input = {
+    dir: folder ? `${mount.dir}/${folder}` : mount.dir,
+    mount: mount.record,
+    mode,
+    name,
+    barrier,
+    // `Mount.confirm` has checked the type.
+    settings: { ...settings, expect_fs: undefined, commit: (writes && mount.commit(settings.commit)) || null },
+  }
+  const result = await mount.sandbox
+    .ask("bench", input, { ...mount.variables, signal, onEvent })
+    .catch((error: unknown) => Promise.reject(mount.explain(error)))
+  if (result.error?.code === "MOUNT_CHANGED") throw mount.explain(new Failure(result.error))
+  if (result.error?.code === "PAUSED" || result.warnings.some(({ code }) => code === "paused")) notePause()
+  return withoutSecrets(result)
 }
 
 /**
@@ -44,10 +90,9 @@ export async function bench(
   }
   const output = redactedOutput(trial.output)
   const turnSettings = { ...settings, ...options.settings }
-  const running = mount.bench(mode, {
+  const running = runInSandbox(mount, mode, turnSettings, {
     signal,
     ...options,
-    settings: turnSettings,
     onEvent: (event) => {
       if (options.onEvent) options.onEvent(event)
       else if ("progress" in event) {
