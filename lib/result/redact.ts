@@ -1,4 +1,5 @@
 import { Failure, toFailure } from "./failure"
+import { hidePasswordFlags } from "./password-flags"
 import { HIDDEN, Redactor } from "./redactor"
 
 const SECRET_WORD = "(?:pass|pwd|secret|token|key|credential|auth(?!ors?\\b)|signature|sig\\b|sas\\b)"
@@ -74,7 +75,7 @@ function hidePatterns(text: string): string {
     const isCount = isNumber && NAME_OF_COUNT.test(whole.slice(Math.max(0, at - 32), at) + name)
     return isCount ? match : name + HIDDEN
   }
-  return PATTERNS.reduce((hidden, pattern) => hidden.replace(pattern, hide), text)
+  return PATTERNS.reduce((hidden, pattern) => hidden.replace(pattern, hide), hidePasswordFlags(text))
 }
 
 /** Hides whatever looks like a credential in a command, a URL, a mount option or another program's message. */

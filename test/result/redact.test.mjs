@@ -41,3 +41,37 @@ test.for(["--key 1234", "--password 1234", "--token=1234", "--api-keys 1234", "S
   "%j may hold a short secret",
   (text) => expect(redact(`run ${text}`)).not.toContain("1234"),
 )
+
+test.for([
+  "mysql -uroot -pSECRET db; redis-cli -a SECRET ping; sshpass -p SECRET x",
+  "/usr/bin/mariadb-dump -h db \\\n  -pSECRET shop | gzip",
+  "docker exec db mysql -e 'select 1; select 2' -pSECRET",
+  "sh -c 'mysqladmin -pSECRET ping' && mkdir -p dir",
+  "sshpass -v -pSECRET ssh -p 2222 host mkdir -p dir",
+  "mysql <dump.sql 2>&1 -pSECRET",
+  "mongosh -u ann -p SECRET --eval 1",
+  "podman login -u ann -p SECRET registry.example && podman run -p 80:80 image",
+  "sqlcmd -U sa -P SECRET",
+  "smbclient //host/share -U ann%SECRET -c ls",
+  "mount.cifs //host/share /mnt -o rw,user=ann%SECRET",
+  "curl -suann:SECRET store.example",
+  "lftp -u ann,SECRET host",
+])("only the password in %j is hidden", (template) => {
+  for (const secret of ["hunter22", "1234", "a\\ b", ...(template.startsWith("sh ") ? [] : ["'a; b'", '"a \\" b"'])])
+    expect(redact(template.replaceAll("SECRET", secret))).toBe(template.replaceAll("SECRET", "***"))
+})
+
+test("a password that is quoted with its user is hidden", () => {
+  expect(redact("smbclient -U 'ann%a b' //host/share")).toBe("smbclient -U *** //host/share")
+})
+
+test.for([
+  "mkdir -p dir && cp -a a b",
+  "mysql -P3306 --port=3306 -p db",
+  "redis-cli ping; cp -a a b",
+  "mongosh --eval 1\nmkdir -p dir",
+  "sshpass -e ssh -p 2222 host",
+  "docker run -p 80:80 image",
+  "docker run --name mongo -d image",
+  "cp -r mysql-data -pv b",
+])("%j has no password flag", (text) => expect(redact(text)).toBe(text))
