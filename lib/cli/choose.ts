@@ -1,5 +1,6 @@
 import { parseScope } from "../options/settings"
-import { type Line, withTone } from "../report/directory-summary"
+import { sentences } from "../report/document"
+import { type Line, toLines } from "../report/formats/terminal"
 import { render } from "../report/render"
 import { leftBehindLines } from "../report/sandbox-summary"
 import { UsageError } from "../result/failure"
@@ -19,11 +20,12 @@ const REMAINS = ["no-delete", "volume-retained"]
 function errorLines(result: SandboxResult): Line[] {
   const { error, outcome } = result
   const remaining = result.stores.flatMap(({ warnings }) => warnings.filter(({ code }) => REMAINS.includes(code)))
-  return withTone("error", [
+  const lines = [
     ...remaining.map(({ message }) => `warning: ${message}`),
     ...leftBehindLines(result),
     ...(error && outcome === "failed" ? [`error: ${error.message}`] : []),
-  ])
+  ]
+  return toLines(sentences(lines, "error"))
 }
 
 export const action: Action = async (candidates, options, command) => {

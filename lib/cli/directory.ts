@@ -3,6 +3,7 @@ import { MODES, parseSettings } from "../directory/runner/modes"
 import { supervise } from "../directory/runner/supervisor"
 import { formatValue, oneOf } from "../options/values"
 import { summariseDirectory } from "../report/directory-summary"
+import { toLines } from "../report/formats/terminal"
 import type { DirectoryResult, Mode } from "../result/directory-schema"
 import { UsageError } from "../result/failure"
 import type { Action } from "./command"
@@ -31,5 +32,5 @@ export const action: Action = async ([dir, word = "write", ...rest], options) =>
   const ifMissing = dir.includes("/") ? undefined : typo
   const measure = async (controls: Controls): Promise<DirectoryResult> =>
     (await supervise({ ...controls, dir, mode, name, settings, ifMissing })).result
-  return measureAndPrint(parseOutput(options), measure, summariseDirectory)
+  return measureAndPrint(parseOutput(options), measure, (result) => toLines(summariseDirectory(result)))
 }

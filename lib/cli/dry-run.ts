@@ -1,5 +1,6 @@
 import type { ParsedOf } from "../options/settings"
-import { withTone } from "../report/directory-summary"
+import { notes, section } from "../report/document"
+import { toLines } from "../report/formats/terminal"
 import { SCHEMA } from "../result/metrics"
 import { counted, formatBytes } from "../result/units"
 import { resourceName } from "../sandbox/core/names"
@@ -65,12 +66,6 @@ export async function showPlan(
       }),
     )
   if (quiet) return 0
-  printLines(withTone("heading", [`${command} on ${providers.join(", ")} would create ${total}`]))
-  printLines(
-    withTone(
-      "plain",
-      steps.map((step) => `  ${step}`),
-    ),
-  )
+  printLines(toLines([section(`${command} on ${providers.join(", ")} would create ${total}`, notes(steps))]))
   return 0
 }

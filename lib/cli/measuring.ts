@@ -3,7 +3,8 @@ import { createColors } from "picocolors"
 import type { Callbacks } from "../directory/options"
 import { type ParsedOf, parseScope, type RawOptions } from "../options/settings"
 import { boundedOutput } from "../process/bounded-output"
-import { type Line, withTone } from "../report/directory-summary"
+import { sentences } from "../report/document"
+import { type Line, toLines } from "../report/formats/terminal"
 import { toFailure, UsageError } from "../result/failure"
 import type { Result } from "../result/parse"
 import { ProgressDisplay } from "./progress"
@@ -103,6 +104,6 @@ export async function measureAndPrint<R extends Result>(
   if (!noJson) print(format(result))
   printLines(summarise(result).filter(({ tone }) => !quiet || (tone === "error" && showErrors)))
   if (saveError === undefined) return exitCode
-  printLines(withTone("error", [`error: --out was not saved: ${saveError}`]))
+  printLines(toLines(sentences([`error: --out was not saved: ${saveError}`], "error")))
   return exitCode || 1
 }

@@ -1,5 +1,6 @@
 import { parseScope } from "../options/settings"
 import { formatValue } from "../options/values"
+import { toLines } from "../report/formats/terminal"
 import { summariseSandboxes } from "../report/sandbox-summary"
 import { UsageError } from "../result/failure"
 import { createProvider } from "../sandbox/providers/table"
@@ -16,6 +17,6 @@ export const action: Action = async (words, options) => {
   return measureAndPrint(
     cli,
     ({ signal }) => runTeardown({ adapters, stepLimitS, dryRun: cli.dryRun, signal }),
-    summariseSandboxes,
+    (result) => toLines(summariseSandboxes(result)),
   )
 }

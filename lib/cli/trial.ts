@@ -1,5 +1,7 @@
 import { parseScope, parseTrialSettings } from "../options/settings"
 import { formatValue } from "../options/values"
+import { toLines } from "../report/formats/terminal"
+import { EIGHTY_COLUMNS } from "../report/formats/wrap"
 import { summariseSandboxes } from "../report/sandbox-summary"
 import { UsageError } from "../result/failure"
 import { isProviderFile } from "../sandbox/providers/file/provider"
@@ -24,5 +26,9 @@ export const action: Action = async ([name = "local", ...rest], options, command
   const setup = setUp(kind, provider, cli.stores, parseTrialSettings(command, options))
   if (cli.dryRun)
     return showPlan({ command, setups: [setup], plan: sumPlans([planVolumeCheck(setup), kind.plan(setup)]) }, cli)
-  return measureAndPrint(cli, (controls) => runTrial(kind, setup, controls), summariseSandboxes)
+  return measureAndPrint(
+    cli,
+    (controls) => runTrial(kind, setup, controls),
+    (result) => toLines(summariseSandboxes(result), EIGHTY_COLUMNS),
+  )
 }

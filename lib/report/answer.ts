@@ -1,8 +1,9 @@
 /** The sentences that open a report. */
 import { maxBy } from "es-toolkit"
+import { reasonOf } from "../result/findings/finding"
 import type { Decision, Rival } from "../result/trial-schemas/decision"
 import { counted, formatNumber } from "../result/units"
-import { adviceLines, adviceOf, isUnsafe } from "./consistency"
+import { adviceLines } from "./checks/table"
 import { SERIOUS_CAVEATS } from "./model/caveats"
 import type { Cell, Column, Comparison, Row } from "./model/types"
 import { groupPairs, shortList } from "./text"
@@ -94,9 +95,9 @@ function decisionLines(comparison: Comparison, decision: Decision): string[] {
     ...(ruledOut.length > 0 ? [`Ruled out: ${ruledOut.join("; ")}.`] : []),
     ...(decision.leader === null ? [] : behindLines(comparison, decision)),
     ...(caveats.length > 0 ? [`Caution for ${decision.leader}: ${caveats.join(", ")}.`] : []),
-    ...(decision.leader === null
+    ...(decision.leader === null || !columns[0]
       ? []
-      : (columns[0]?.consistency ?? []).map((trial) => `Sharing ${decision.leader}: ${adviceOf(trial).join(" ")}`)),
+      : adviceLines(columns[0], (label) => `${label} ${decision.leader}`)),
   ]
 }
 
@@ -149,23 +150,22 @@ function rankingLines({ rows, columns }: Comparison): string[] {
   return [`${shortList(claims, "; ")}.${rest}`]
 }
 
-/** Beside timed rows there is room only for the names. */
-function sharingLines(comparison: Comparison): string[] {
-  if (comparison.rows.length === 0) return adviceLines(comparison)
-  const unsafe = comparison.columns.filter(({ consistency }) => consistency?.some(isUnsafe))
-  return unsafe.length > 0
-    ? [`Not safe for every kind of sharing: ${shortList(unsafe.map(({ label }) => label))}.`]
-    : []
+/** One sentence for each failure that matters, with all the stores that have it. */
+function failureLines({ columns }: Comparison): string[] {
+  const failures = columns.flatMap(({ label, findings }) =>
+    findings
+      .filter(({ verdict, severity }) => verdict === "fail" && severity !== "minor")
+      .map((finding) => [reasonOf(finding), label] as const),
+  )
+  return groupPairs(failures).map(([reason, labels]) =>
+    labels.length > 1 ? `Each of ${shortList(labels)} ${reason}.` : `${labels[0]} ${reason}.`,
+  )
 }
 
 export function answerLines(comparison: Comparison): string[] {
-  const { decision, columns } = comparison
+  const { decision, rows, columns } = comparison
   if (decision) return decisionLines(comparison, decision)
-  const losing = columns.filter(({ durability }) => durability.some(({ verdict }) => verdict === "lost"))
-  const names = shortList(losing.map(({ label }) => label))
-  return [
-    ...rankingLines(comparison),
-    ...(names ? [`${names} ${losing.length > 1 ? "lose" : "loses"} fsynced data.`] : []),
-    ...sharingLines(comparison),
-  ]
+  // Beside timed rows there is room only for the names.
+  const advice = rows.length === 0 ? columns.flatMap((column) => adviceLines(column)) : []
+  return [...rankingLines(comparison), ...failureLines(comparison), ...advice]
 }

@@ -1,21 +1,11 @@
-/** Every directory command loads this file, so it imports no schema or table code. */
+/** Every directory command loads this file, so it imports no schema. */
 import type { Capability, DirectoryResult } from "../result/directory-schema"
-import type { Measurement, OkMeasurement } from "../result/measurement-schema"
+import type { OkMeasurement } from "../result/measurement-schema"
 import { METRIC_IDS, METRICS, type MetricDefinition } from "../result/metrics"
 import { median } from "../result/statistics"
 import { counted, formatBytes, formatCount, formatNumber } from "../result/units"
+import { type Block, notes, sentences, table } from "./document"
 import { SKIPPED_CODES, statusText } from "./model/status"
-import { plain } from "./text"
-
-/** One line of a summary. The caller chooses how each tone looks. */
-export interface Line {
-  tone: "heading" | "plain" | "warning" | "error"
-  text: string
-}
-
-export function withTone(tone: Line["tone"], texts: string[]): Line[] {
-  return texts.map((text) => ({ tone, text: plain(text) }))
-}
 
 /** A batch shows its p90. Runs show their range, because the p90 of a throughput is its fast end. */
 function spread({ repeats, sampleName = "sample" }: MetricDefinition, { n, min, max, p90 }: OkMeasurement): string[] {
@@ -65,28 +55,29 @@ function details(metric: MetricDefinition, measurement: OkMeasurement): string {
   return parts.filter(Boolean).join(", ")
 }
 
-function rowLine(metric: MetricDefinition, measurement: Measurement): string {
-  const start = `  ${metric.label.padEnd(15)}`
-  if (measurement.status !== "ok") {
-    const { status, error } = measurement
-    return `${start}${statusText({ status, error }).padStart(8)} (${error.code})`
-  }
-  const figure = `${formatNumber(measurement.median).padStart(8)} ${metric.unit.padEnd(4)}`
-  return `${start}${figure}  ${details(metric, measurement)}`.trimEnd()
+const FIGURE_WIDTH = 7
+
+/** The figures end in one column, so that their digits line up. */
+function figureRows({ measurements }: DirectoryResult): string[][] {
+  const rows = METRIC_IDS.flatMap((id): [string, string, string][] => {
+    const [metric, one] = [METRICS[id], measurements[id]]
+    if (!one) return []
+    if (one.status !== "ok") return [[metric.label, statusText(one), `(${one.error.code})`]]
+    return [[metric.label, formatNumber(one.median), `${metric.unit.padEnd(4)}  ${details(metric, one)}`]]
+  })
+  const width = Math.max(FIGURE_WIDTH, ...rows.map(([, figure]) => figure.length))
+  return rows.map(([label, figure, rest]) => [label, `${figure.padStart(width)} ${rest}`])
 }
 
-function capabilityLine([id, { works, detail, impact }]: [string, Capability]): string {
-  if (works) return `  ${id.padEnd(18)} yes`
-  return `  ${id.padEnd(18)} ${works === null ? "not tried" : "NO"}: ${detail}. ${impact ?? ""}`.trimEnd()
+function capabilityRow([id, { works, detail, impact }]: [string, Capability]): string[] {
+  return [id, works ? "yes" : `${works === null ? "not tried" : "NO"}: ${detail}. ${impact ?? ""}`]
 }
 
-function bodyLines({ measurements, capabilities = {}, written_at_ms, removed, kept = [] }: DirectoryResult): string[] {
-  const lines = METRIC_IDS.flatMap((id) => (measurements[id] ? rowLine(METRICS[id], measurements[id]) : []))
-  lines.push(...Object.entries(capabilities).map(capabilityLine))
-  if (written_at_ms !== undefined) lines.push(`  marker written at ${new Date(written_at_ms).toISOString()}`)
-  if (removed)
-    lines.push(`  removed ${removed.length} of the tool's own entries, kept ${counted(kept.length, "other")}`)
-  return lines
+function otherFacts({ written_at_ms, removed, kept = [] }: DirectoryResult): string[] {
+  return [
+    ...(written_at_ms === undefined ? [] : [`marker written at ${new Date(written_at_ms).toISOString()}`]),
+    ...(removed ? [`removed ${removed.length} of the tool's own entries, kept ${counted(kept.length, "other")}`] : []),
+  ]
 }
 
 /** Each message once. A row that was skipped because of another row's error adds no line. */
@@ -97,8 +88,8 @@ function errorLines({ measurements, error }: DirectoryResult): string[] {
   ]
 }
 
-export function summariseDirectory(result: DirectoryResult): Line[] {
-  const { dir, target, engine, settings } = result
+export function summariseDirectory(result: DirectoryResult): Block[] {
+  const { dir, target, engine, settings, capabilities = {} } = result
   const facts = [
     target.fs_type && `${target.fs_type} at ${target.mount_point}`,
     engine && `${engine} engine`,
@@ -106,9 +97,10 @@ export function summariseDirectory(result: DirectoryResult): Line[] {
   ]
   const warnings = result.warnings.map(({ code, message }) => `warning (${code}): ${message}`)
   return [
-    ...withTone("heading", [`${dir} (${facts.filter(Boolean).join(", ")})`]),
-    ...withTone("plain", bodyLines(result)),
-    ...withTone("warning", warnings),
-    ...withTone("error", errorLines(result)),
+    ...sentences([`${dir} (${facts.filter(Boolean).join(", ")})`], "heading"),
+    table(undefined, [...figureRows(result), ...Object.entries(capabilities).map(capabilityRow)]),
+    notes(otherFacts(result)),
+    ...sentences(warnings, "warning"),
+    ...sentences(errorLines(result), "error"),
   ]
 }

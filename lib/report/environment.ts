@@ -1,6 +1,7 @@
 /** Where the results were measured: the environment table, and notes on the differences. */
+
+import { type TableBlock, table } from "./document"
 import type { Column, Place, Table } from "./model/types"
-import type { Section } from "./sections"
 import { groupPairs, shortList } from "./text"
 
 function machineOf({ environment }: Place): string | undefined {
@@ -78,8 +79,6 @@ function environmentRows({ label, subject, places }: Column): string[][] {
     ])
 }
 
-export function environmentSections({ columns }: Table): Section[] {
-  const rows = columns.flatMap(environmentRows)
-  const head = ["store", "where", "machine", "software"]
-  return rows.length > 0 ? [{ title: "Environment", head, rows, notes: [] }] : []
+export function environmentTable({ columns }: Table): TableBlock {
+  return table(["store", "where", "machine", "software"], columns.flatMap(environmentRows))
 }

@@ -1,32 +1,16 @@
-/** What every format for people shows after the answer: one grid of stores by rows, and the notes needed to read it. */
+/** One grid of stores by rows, and the notes needed to read it. */
+import { worstOf } from "../result/findings/finding"
 import { loadRowIds } from "../result/trial-schemas/load"
 import { formatNumber } from "../result/units"
-import { isUnsafe, sharingText } from "./consistency"
+import { viewsOf } from "./checks/table"
+import { type Span, type TableBlock, type TableCell, table } from "./document"
 import { FSYNC_CAVEATS } from "./model/caveats"
-import { isFault, statusText } from "./model/status"
-import type { Cell, Column, Comparison, Row } from "./model/types"
-import { findById } from "./sections"
-import { groupPairs, shortList } from "./text"
+import { isFault, type Outcome, statusText } from "./model/status"
+import type { Cell, Column, Comparison, Row, Table } from "./model/types"
+import { findById, groupPairs, shortList } from "./text"
 import { contrastText, differingWork } from "./wording"
 
-export interface GridCell {
-  text: string
-  /** Against the row's first figure. It ends in "?" if the runs do not settle it. */
-  ratio?: string
-  tone?: "winner" | "bad" | "quiet"
-}
-
-export interface GridRow {
-  label: string
-  cells: GridCell[]
-}
-
-export interface Overview {
-  /** The columns' labels. */
-  head: string[]
-  rows: GridRow[]
-  notes: string[]
-}
+type Shown = Table & Pick<Comparison, "decision">
 
 /** These caveats change what a figure means. The others are shown only with the statistics. */
 const MAJOR_CAVEATS = [
@@ -35,8 +19,7 @@ const MAJOR_CAVEATS = [
   ...["partly-failed", "missed-rounds", "stopped-turns", "marker-predates-watch", "unknown-direction"],
 ]
 
-const EMPTY: GridCell = { text: "" }
-
+/** Against the row's first figure. It ends in "?" if the runs do not settle it. */
 function ratioOf({ against_first: against }: Cell, isDeciding: boolean): string {
   const { ratio, openVerdict } = contrastText(against)
   if (openVerdict === "not comparable") return openVerdict
@@ -44,54 +27,60 @@ function ratioOf({ against_first: against }: Cell, isDeciding: boolean): string 
   return ratio && openVerdict ? `${ratio}?` : ratio
 }
 
-function timedRow(row: Row, { columns, decision }: Comparison): GridRow {
-  const cells = row.cells.map((cell, at): GridCell => {
-    if (!columns[at]?.timed) return EMPTY
-    const ratio = ratioOf(cell, row.id === decision?.by)
-    if (!cell.figures) return { text: statusText(cell), ratio, tone: isFault(cell) ? "bad" : "quiet" }
-    return {
-      text: `${formatNumber(cell.figures.median)} ${row.unit}`,
-      ratio,
-      ...(at === row.winner && { tone: "winner" }),
-    }
-  })
-  return { label: row.label, cells }
+export function statusSpan(outcome: Outcome): Span {
+  return { text: statusText(outcome), tone: isFault(outcome) ? "bad" : "quiet" }
 }
 
-function durabilityRows({ columns, decision }: Comparison): GridRow[] {
-  if (!decision && columns.every(({ durability }) => durability.length === 0)) return []
-  const cells = columns.map(({ durability }): GridCell => {
-    const verdicts = durability.map(({ verdict }) => verdict)
-    if (verdicts.includes("lost")) return { text: "lost", tone: "bad" }
-    return verdicts.includes("kept") ? { text: "kept" } : { text: verdicts[0] ?? "not checked", tone: "quiet" }
+function timedRow({ id, label, unit, cells, winner }: Row, { columns, decision }: Shown): TableCell[] {
+  const shown = cells.map((cell, at): TableCell => {
+    if (!columns[at]?.timed) return ""
+    const text = cell.figures && `${formatNumber(cell.figures.median)} ${unit}`
+    const ratio: Span = { text: ratioOf(cell, id === decision?.by), tone: "aside" }
+    return [text ? { text, tone: at === winner ? "good" : undefined } : statusSpan(cell), ratio]
   })
-  return [{ label: "fsynced data", cells }]
+  return [label, ...shown]
 }
 
-function consistencyRows({ columns }: Comparison): GridRow[] {
-  if (!columns.some(({ consistency }) => consistency)) return []
-  const cells = columns.map(({ consistency = [] }): GridCell => {
-    const text = sharingText(consistency)
-    return { text, ...(text !== "safe" && { tone: consistency.some(isUnsafe) ? "bad" : "quiet" }) }
+function verdictOf(check: string, { findings }: Column): Span {
+  const own = findings.filter((one) => one.check === check)
+  const worst = worstOf(own.filter(({ part }) => !part)) ?? worstOf(own)
+  if (!worst) return { text: "not checked", tone: "quiet" }
+  const { verdict, severity, error, outcome = error && verdict === "unknown" ? "not finished" : verdict } = worst
+  if (verdict === "pass") return outcome
+  return { text: outcome, tone: verdict === "fail" && severity !== "minor" ? "bad" : "quiet" }
+}
+
+function checkRows(shown: Shown): TableCell[][] {
+  const { columns, decision } = shown
+  return viewsOf(shown).flatMap(([check, { label, isDefault }]) => {
+    const wasTaken = columns.some(({ findings }) => findings.some((one) => one.check === check))
+    return label && (wasTaken || (decision && isDefault))
+      ? [[label, ...columns.map((column) => verdictOf(check, column))]]
+      : []
   })
-  return [{ label: "sharing", cells }]
 }
 
 /** For each row of a load, the largest count of sandboxes. The curves come after the grid. */
-function loadRows({ columns }: Comparison): GridRow[] {
+function loadRows({ columns }: Table): TableCell[][] {
   const curves = columns.map(({ load }) => load.at(-1)?.steps ?? [])
   return loadRowIds(curves.flat()).map((id) => {
     const count = curves
       .flat()
       .reduce((most, step) => (findById(step.rows, id) ? Math.max(most, step.sandboxes) : most), 0)
-    const cells = curves.map((steps): GridCell => {
+    const cells = curves.map((steps): TableCell => {
       const row = findById(steps.find(({ sandboxes }) => sandboxes === count)?.rows ?? {}, id)
-      if (!row) return EMPTY
-      if (row.status === "ok") return { text: `${formatNumber(row.aggregate)} ${row.unit}` }
-      return { text: statusText(row), tone: isFault(row) ? "bad" : "quiet" }
+      if (!row) return ""
+      return row.status === "ok" ? `${formatNumber(row.aggregate)} ${row.unit}` : statusSpan(row)
     })
-    return { label: `${id}, load of ${count}`, cells }
+    return [`${id}, load of ${count}`, ...cells]
   })
+}
+
+export function gridOf(shown: Shown): TableBlock {
+  const { columns, decision } = shown
+  const timed = [...shown.rows].sort((a, b) => Number(b.id === decision?.by) - Number(a.id === decision?.by))
+  const rows = [...timed.map((row) => timedRow(row, shown)), ...checkRows(shown), ...loadRows(shown)]
+  return table(["", ...columns.map(({ label }) => label)], rows, "grid")
 }
 
 /** One note for each column that has something to say. A remark that covers only some rows names them. */
@@ -121,7 +110,7 @@ function timeText(iso: string): string {
   return iso.slice(0, 16).replace("T", " ")
 }
 
-export function takenText({ taken }: Column): string {
+function takenText({ taken }: Column): string {
   return taken ? [...new Set(taken.map(timeText))].join(" to ") : "not recorded"
 }
 
@@ -132,26 +121,14 @@ function takenNote({ columns }: Comparison): string[] {
   return [`Taken, in UTC: ${shortList(parts, "; ")}.`]
 }
 
-function legend(rows: GridRow[], { decision }: Comparison): string[] {
-  const ratios = rows.flatMap(({ cells }) => cells.flatMap(({ ratio }) => ratio || []))
+function legend({ rows, decision }: Comparison): string[] {
+  const ratios = rows.flatMap(({ id, cells }) => cells.flatMap((cell) => ratioOf(cell, id === decision?.by) || []))
   if (ratios.length === 0) return []
   const open = ratios.some((ratio) => ratio.endsWith("?")) ? ' "?" marks a ratio that the runs do not settle.' : ""
   const scope = decision ? " The verdict speaks only of the minutes and sandboxes that were measured." : ""
   return [`Medians, with ratios to each row's first figure.${open}${scope}`]
 }
 
-export function overviewOf(comparison: Comparison): Overview {
-  const { columns, decision, notes } = comparison
-  const timed = [...comparison.rows].sort((a, b) => Number(b.id === decision?.by) - Number(a.id === decision?.by))
-  const rows = [
-    ...timed.map((row) => timedRow(row, comparison)),
-    ...durabilityRows(comparison),
-    ...consistencyRows(comparison),
-    ...loadRows(comparison),
-  ]
-  return {
-    head: columns.map(({ label }) => label),
-    rows,
-    notes: [...legend(rows, comparison), ...columnNotes(comparison), ...notes, ...takenNote(comparison)],
-  }
+export function gridNotes(comparison: Comparison): string[] {
+  return [...legend(comparison), ...columnNotes(comparison), ...comparison.notes, ...takenNote(comparison)]
 }

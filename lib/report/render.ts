@@ -1,13 +1,15 @@
 import { UsageError } from "../result/failure"
 import type { Result } from "../result/parse"
 import { compare } from "./compare"
+import { reportOf } from "./comparison-report"
 import { toCsv } from "./formats/csv"
 import { toBencher, toGithubBenchmark } from "./formats/history"
 import { toHtml } from "./formats/html"
 import { toMarkdown } from "./formats/markdown"
 import { toTerminal } from "./formats/terminal"
+import { EIGHTY_COLUMNS } from "./formats/wrap"
 import type { Comparison } from "./model/types"
-import { plain } from "./text"
+import { plain, shortList } from "./text"
 
 /** Leaves out the plots' raw data, which the saved results already hold. */
 function toJson(comparison: Comparison): string {
@@ -16,14 +18,20 @@ function toJson(comparison: Comparison): string {
   return `${plain(JSON.stringify({ ...comparison, rows }))}\n`
 }
 
+const TITLE = "Storage comparison"
+
+function pageTitle({ columns }: Comparison): string {
+  return columns.length > 0 ? `${TITLE}: ${shortList(columns.map(({ label }) => label))}` : TITLE
+}
+
 export type Format = "table" | "markdown" | "csv" | "json" | "html" | "bencher" | "github-benchmark"
 
 const RENDERERS: Record<Format, (comparison: Comparison) => string> = {
-  table: toTerminal,
-  markdown: toMarkdown,
+  table: (comparison) => toTerminal(reportOf(comparison), EIGHTY_COLUMNS),
+  markdown: (comparison) => toMarkdown(TITLE, reportOf(comparison)),
   csv: toCsv,
   json: toJson,
-  html: toHtml,
+  html: (comparison) => toHtml(pageTitle(comparison), reportOf(comparison)),
   bencher: toBencher,
   "github-benchmark": toGithubBenchmark,
 }

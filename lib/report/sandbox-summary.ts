@@ -1,40 +1,15 @@
-import { findMetric } from "../result/metrics"
 import type { SandboxResult } from "../result/sandbox-schema"
 import { median } from "../result/statistics"
-import type { Persistence, Worksheet } from "../result/trial-schemas/persistence"
+import type { Worksheet } from "../result/trial-schemas/persistence"
 import { formatBytes, formatNumber } from "../result/units"
-import { adviceLines, consistencySections } from "./consistency"
-import { type Line, withTone } from "./directory-summary"
-import { grid, paragraph, sectionLines } from "./grid"
+import { adviceLines, viewsOf } from "./checks/table"
+import { type Block, notes, section, sentences } from "./document"
 import { storeEntry } from "./model/entry"
-import { statusText } from "./model/status"
 import { tabulate } from "./model/tabulate"
-import type { Cell, Row, Table } from "./model/types"
-import { capabilitySections, durabilitySections, loadSections, persistenceSections, verdictText } from "./sections"
+import type { Cell, Table } from "./model/types"
+import { gridOf } from "./overview"
 import { groupPairs } from "./text"
 import { warningLines } from "./wording"
-
-const STORES_PER_TABLE = 4
-
-function cellText(cell: Cell, { unit }: Row): string {
-  if (cell.figures) return `${formatNumber(cell.figures.median)} ${unit}`
-  return cell.status === "not measured" ? "" : statusText(cell)
-}
-
-function figureLines({ columns, rows }: Table): string[] {
-  if (rows.length === 0) return []
-  const table = rows.map((row) => [row.label, ...row.cells.map((cell) => cellText(cell, row))])
-  const verdicts = columns.map(({ durability: [trial] }) =>
-    trial ? `${trial.verdict === "lost" ? "NO: " : ""}${verdictText(trial)}` : "",
-  )
-  const afterFsyncRows = rows.map(({ id }) => findMetric(id)?.fsync).lastIndexOf(true) + 1
-  if (verdicts.some(Boolean)) table.splice(afterFsyncRows, 0, ["fsync durable", ...verdicts])
-  table.unshift(["", ...columns.map(({ label }) => label)])
-  return Array.from({ length: Math.ceil(columns.length / STORES_PER_TABLE) }, (_, page) => {
-    const from = page * STORES_PER_TABLE
-    return grid(table.map(([label = "", ...cells]) => [label, ...cells.slice(from, from + STORES_PER_TABLE)])).flat()
-  }).flat()
-}
 
 /** Names the cells that match, as in "write, read on a; read on b". */
 function locate({ columns, rows }: Table, matches: (cell: Cell) => boolean): string {
@@ -55,14 +30,14 @@ function errorsOf(table: Table, matches: (cell: Cell) => boolean): [message: str
 /** The warning has one example, and the table shows no spread, so this line names every unstable figure. */
 function unstableLines(table: Table): string[] {
   const where = locate(table, ({ caveats }) => caveats.some(({ code }) => code === "unstable"))
-  return where ? paragraph(`unstable: ${where}`, "  ") : []
+  return where ? [`unstable: ${where}`] : []
 }
 
 function cpuLines({ stores }: SandboxResult): string[] {
   const times = stores.flatMap(({ name, measurements: { exec } }) =>
     exec?.status === "ok" && exec.cpu_s ? `${formatNumber(median(exec.cpu_s))} s on ${name}` : [],
   )
-  return times.length > 0 ? paragraph(`CPU time of your command: ${times.join(", ")}`, "  ") : []
+  return times.length > 0 ? [`CPU time of your command: ${times.join(", ")}`] : []
 }
 
 function limitsText({ cpus, memory_bytes }: Worksheet["limits_asked"], absent: string): string {
@@ -96,22 +71,16 @@ function worksheetFacts(sheet: Worksheet): string[] {
   ]
 }
 
-function worksheetLines({ worksheet }: Persistence): string[] {
-  return worksheet ? ["Worksheet", ...worksheetFacts(worksheet).flatMap((fact) => paragraph(fact, "  "))] : []
-}
-
 function setupAndCleanupLines({ timings, removed, settings, left_behind }: SandboxResult): string[] {
+  // The no-break spaces keep each figure on the line of its label.
   const times = Object.entries(timings)
     .filter(([, samples]) => samples.length > 0)
     .map(([label, samples]) => `${label}\u00a0${formatNumber(median(samples))}\u00a0s`)
   const verb = settings.dry_run ? "would remove" : "removed"
   return [
-    // The no-break spaces keep each figure on the line of its label.
-    ...(times.length > 0 ? paragraph(`not in the rows: ${times.join(", ")}`, "  ") : []).map((line) =>
-      line.replaceAll("\u00a0", " "),
-    ),
-    ...(removed?.length === 0 && left_behind.length === 0 ? ["  nothing to remove"] : []),
-    ...(removed ?? []).map(({ kind, name }) => `  ${verb} the ${kind} ${name}`),
+    ...(times.length > 0 ? [`not in the rows: ${times.join(", ")}`] : []),
+    ...(removed?.length === 0 && left_behind.length === 0 ? ["nothing to remove"] : []),
+    ...(removed ?? []).map(({ kind, name }) => `${verb} the ${kind} ${name}`),
   ]
 }
 
@@ -119,7 +88,6 @@ export function leftBehindLines({ left_behind }: SandboxResult): string[] {
   return left_behind.map(({ kind, name, error }) => `left behind: the ${kind} ${name}: ${error.message}`)
 }
 
-/** An error stays on one line, however long, so that a log can be searched for it. */
 function errorLines(result: SandboxResult, table: Table): string[] {
   const faults = errorsOf(table, ({ status }) => status !== "unsupported" && status !== "interrupted")
   const { error } = result
@@ -130,35 +98,27 @@ function errorLines(result: SandboxResult, table: Table): string[] {
   ]
 }
 
-export function summariseSandboxes(result: SandboxResult): Line[] {
+export function summariseSandboxes(result: SandboxResult): Block[] {
   const { command, provider, stores, persistence, warnings } = result
   const table: Table = {
     ...tabulate(stores.map((store) => ({ label: store.name, group: 0, entries: [storeEntry(result, store)] }))),
     persistence: persistence ? [{ ...persistence, label: String(provider) }] : [],
   }
   const unsupported = errorsOf(table, ({ status }) => status === "unsupported")
-  const sections = [
-    durabilitySections,
-    loadSections,
-    persistenceSections,
-    capabilitySections,
-    consistencySections,
-  ].flatMap((make) => make(table))
-  const body = [
-    ...figureLines(table),
-    ...unsupported.flatMap(([message, where]) => paragraph(`unsupported: ${where}: ${message}`, "  ")),
+  const remarks = [
+    ...unsupported.map(([message, where]) => `unsupported: ${where}: ${message}`),
     ...cpuLines(result),
     ...unstableLines(table),
     ...setupAndCleanupLines(result),
-    ...(persistence ? worksheetLines(persistence) : []),
-    ...sections.flatMap(sectionLines),
-    ...adviceLines(table).flatMap((line) => paragraph(line)),
   ]
-  const warned = warningLines([...table.columns, { label: "", warnings }]).flatMap((line) => paragraph(line))
   return [
-    ...withTone("heading", [provider ? `${command} on ${provider}` : command]),
-    ...withTone("plain", body),
-    ...withTone("warning", warned),
-    ...withTone("error", errorLines(result, table)),
+    ...sentences([provider ? `${command} on ${provider}` : command], "heading"),
+    ...(table.rows.length > 0 ? [gridOf(table)] : []),
+    notes(remarks),
+    section("Worksheet", notes(persistence?.worksheet ? worksheetFacts(persistence.worksheet) : [])),
+    ...viewsOf(table).flatMap(([, view]) => view.sections(table)),
+    ...sentences(table.columns.flatMap((column) => adviceLines(column))),
+    ...sentences(warningLines([...table.columns, { label: "", warnings }]), "warning"),
+    ...sentences(errorLines(result, table), "error"),
   ]
 }

@@ -20,3 +20,13 @@ export function groupPairs<Value>(pairs: (readonly [key: string, value: Value])[
   for (const [key, value] of pairs) groups.set(key, (groups.get(key) ?? new Set<Value>()).add(value))
   return [...groups].map(([key, values]) => [key, [...values]])
 }
+
+/** Returns one note for each distinct text, with all the labels that it applies to. */
+export function groupedNotes(lead: string, items: [text: string, label: string][]): string[] {
+  return groupPairs(items).map(([text, labels]) => `${lead} ${shortList(labels)}: ${text}`)
+}
+
+/** An id comes from a saved file, and may be the name of an inherited property, such as `constructor`. */
+export function findById<T>(rows: Partial<Record<string, T>>, id: string): T | undefined {
+  return Object.hasOwn(rows, id) ? rows[id] : undefined
+}

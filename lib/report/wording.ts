@@ -1,40 +1,12 @@
 import type { Warning } from "../result/measurement-schema"
-import { counted, formatCount, formatNumber } from "../result/units"
-import { ioFacts } from "./directory-summary"
-import { FSYNC_CAVEATS } from "./model/caveats"
-import { statusText } from "./model/status"
-import type { Cell, Column, Comparison, Contrast, Figures, Row } from "./model/types"
-import { isAssumed } from "./model/work"
+import { formatCount } from "../result/units"
+import type { Comparison, Contrast, Row } from "./model/types"
 import { groupPairs, shortList } from "./text"
 
-/** A cell as every format shows it. */
-export interface CellText {
-  cell: Cell
-  wins: boolean
-  label: string
-  median: string
-  spread: string
-  samples: string
+interface ContrastText {
   ratio: string
   /** The verdict, unless it is `faster` or `slower`, which the ratio states. */
   openVerdict: string
-  /** The caveats, the work that differs between the row's cells, the interval and the error. */
-  remarks: Remark[]
-}
-
-interface Remark {
-  text: string
-  serious: boolean
-}
-
-function spreadOf({ min, max, p90, n, runs }: Figures): string {
-  if (runs.length < n && p90 !== null) return `p90 ${formatNumber(p90)}`
-  if (min === null || n === 1) return ""
-  return `${formatNumber(min)} to ${max === null ? "timeout" : formatNumber(max)}`
-}
-
-function samplesOf({ n, runs }: Figures): string {
-  return runs.length < n ? `${formatCount(n)} in ${counted(runs.length, "run")}` : formatCount(n)
 }
 
 /** A ratio with the digits that matter: 1.04, 2.3 or 12. A lower bound is rounded down. */
@@ -44,11 +16,11 @@ export function factorText(factor: number, round = Math.round): string {
   return (round(factor * 10 ** decimals) / 10 ** decimals).toFixed(decimals)
 }
 
-export function contrastText(contrast: Contrast | null): Pick<CellText, "ratio" | "openVerdict"> {
+export function contrastText(contrast: Contrast | null): ContrastText {
   if (!contrast) return { ratio: "", openVerdict: "" }
   const { verdict, slowdown } = contrast
   const isDecided = verdict === "faster" || verdict === "slower"
-  const withoutFactor = (ratio: string): Pick<CellText, "ratio" | "openVerdict"> =>
+  const withoutFactor = (ratio: string): ContrastText =>
     isDecided ? { ratio: verdict, openVerdict: "" } : { ratio, openVerdict: verdict }
   if (slowdown === null) return withoutFactor("")
   const factor = Math.max(slowdown, 1 / slowdown)
@@ -58,16 +30,8 @@ export function contrastText(contrast: Contrast | null): Pick<CellText, "ratio" 
   return { ratio: `${digits} × ${direction}`, openVerdict: isDecided ? "" : verdict }
 }
 
-export function comparisonText({ ratio, openVerdict }: CellText): string {
-  return [ratio, openVerdict].filter(Boolean).join(", ")
-}
-
 export function unitAndDirection({ unit, better }: Row): string {
   return better === "unknown" ? unit : `${unit}, ${better} is better`
-}
-
-export function rowTitle(row: Row): string {
-  return [`${row.label} (${unitAndDirection(row)})`, sharedWork(row)].filter(Boolean).join(": ")
 }
 
 /** The aspects of the work in which a row's figures differ. */
@@ -75,36 +39,6 @@ export function differingWork({ cells }: Row): string[] {
   const measured = cells.filter(({ figures }) => figures)
   const aspects = [...new Set(measured.flatMap(({ work }) => Object.keys(work)))]
   return aspects.filter((aspect) => new Set(measured.map(({ work }) => work[aspect])).size > 1)
-}
-
-export function cellTexts(row: Row, columns: Column[]): CellText[] {
-  const { cells, winner } = row
-  const differing = differingWork(row)
-  const remark = (text: string): Remark => ({ text, serious: false })
-  return cells.flatMap((cell, at): CellText[] => {
-    const { status, figures, error, work, caveats, against_first } = cell
-    const { label, timed } = columns[at] as Column
-    const remarks = [
-      ...caveats.map(({ code, text }) => ({ text, serious: FSYNC_CAVEATS.some((one) => one.code === code) })),
-      ...differing.flatMap((aspect) => work[aspect] ?? []).map(remark),
-      ...ioFacts(figures ?? {}).map(remark),
-      ...(figures?.interval ? [remark(`95% interval ${figures.interval.map(formatNumber).join(" to ")}`)] : []),
-      ...(error ? [remark(status === "unsupported" ? error.message : `${error.code}: ${error.message}`)] : []),
-    ]
-    const numbers = figures
-      ? { median: formatNumber(figures.median), spread: spreadOf(figures), samples: samplesOf(figures) }
-      : { median: statusText(cell), spread: "", samples: "" }
-    return timed ? [{ cell, wins: at === winner, label, ...numbers, ...contrastText(against_first), remarks }] : []
-  })
-}
-
-/** The work that all of a row's figures share, without the aspects that a reader can assume. */
-export function sharedWork({ cells }: Row): string {
-  const works = cells.filter(({ figures }) => figures).map(({ work }) => work)
-  return Object.entries(works[0] ?? {})
-    .filter(([aspect, text]) => works.every((work) => work[aspect] === text))
-    .flatMap(([aspect, text]) => (isAssumed(aspect, text) ? [] : [text]))
-    .join(", ")
 }
 
 /** One line for each code, with the stores that have it. If the messages differ, the first is shown as an example. */

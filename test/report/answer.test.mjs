@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest"
 import { answerLines } from "../../lib/report/answer.ts"
-import { overviewOf } from "../../lib/report/overview.ts"
+import { spansOf } from "../../lib/report/document.ts"
+import { gridOf } from "../../lib/report/overview.ts"
 import { compare, render } from "../../lib/report.ts"
 import {
   around,
@@ -17,7 +18,13 @@ import {
 } from "../support/results.mjs"
 
 const answer = (...contents) => answerLines(compare(inputs(...contents)))
-const grid = (...contents) => overviewOf(compare(inputs(...contents)))
+
+/** The stores' labels, and the texts of each cell. */
+function grid(...contents) {
+  const { head, rows } = gridOf(compare(inputs(...contents)))
+  const textsOf = (cell) => spansOf(cell).map(({ text }) => text)
+  return { head: head.slice(1), rows: rows.map(([, ...cells]) => cells.map(textsOf)) }
+}
 
 describe("the answer of choose", () => {
   const pair = [store("a", { agent_task: [4, 4, 4] }), store("b", { agent_task: [5, 5, 5] })]
@@ -74,6 +81,11 @@ describe("the answer of compare", () => {
     ])
   })
 
+  test("gives a failure that stores share once", () => {
+    const stores = ["x", "y"].map((name) => store(name, {}, { durability: verdict("lost", 9) }))
+    expect(answer(sandboxes(stores))).toEqual(["Each of x, y loses fsynced data."])
+  })
+
   test("has no winner below 1.25 × for one result each, unless they were measured in turns", () => {
     const rates = (gap) => [around(100, 6), around(100 * gap, 6)]
     const apart = (gap) => rates(gap).map((write) => directory({ write }))
@@ -100,17 +112,17 @@ describe("the grid", () => {
       of("load", {}, { load }),
     )
     expect(head).toEqual(["x", "y"])
-    expect(rows.map(({ cells }) => cells[1].text)).toEqual(["5.00 MB/s", "kept", "7.00 MB/s"])
+    expect(rows.map((cells) => cells[1][0])).toEqual(["5.00 MB/s", "kept", "7.00 MB/s"])
     expect(grid(run(), run()).head, "a repeat stays apart").toHaveLength(4)
   })
 
   test("has ratios when the first column has no figure", () => {
     const results = [broken("MB/s"), around(100, 8), around(300, 8)].map((write) => directory({ write }))
-    expect(grid(...results).rows[0].cells).toMatchObject([{ text: "failed" }, { ratio: "" }, { ratio: "3.0 × faster" }])
+    expect(grid(...results).rows[0]).toEqual([["failed"], ["104 MB/s"], ["311 MB/s", "3.0 × faster"]])
   })
 
   test("does not call a row failed that never ran", () => {
     const result = directory({ write: broken("MB/s"), read: broken("MB/s", "failed", "NO_FILE") })
-    expect(grid(result).rows.map(({ cells }) => cells[0].text)).toEqual(["failed", "not run"])
+    expect(grid(result).rows.map((cells) => cells[0][0])).toEqual(["failed", "not run"])
   })
 })

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest"
-import { adviceOf, sharingText } from "../../lib/report/consistency.ts"
+import { adviceOf } from "../../lib/report/checks/consistency.ts"
+import { spansOf } from "../../lib/report/document.ts"
+import { gridOf } from "../../lib/report/overview.ts"
 import { compare, render } from "../../lib/report.ts"
 import { inputs, sandboxes, store } from "../support/results.mjs"
 
@@ -20,6 +22,13 @@ function trial(verdicts = {}, rest) {
 }
 
 const result = (verdicts) => sandboxes([store("x", {}, { consistency: trial(verdicts) })], { command: "consistency" })
+
+/** The grid's word for a store with these trials. */
+function sharingText(trials) {
+  const results = trials.map((consistency) => sandboxes([store("x", {}, { consistency })]))
+  const [[, cell]] = gridOf(compare(inputs(results))).rows
+  return spansOf(cell)[0].text
+}
 
 test.each([
   [{}, "safe", /^No problem was found/],
@@ -45,6 +54,10 @@ test("one mount, or a trial that ended early, is never called safe", () => {
     "one mount",
     "partly checked",
   ])
+})
+
+test("the worst of a store's trials is shown", () => {
+  expect(sharingText([trial(), trial({ grow: "corrupt" }), trial({ grow: "stale" })])).toBe("corrupt")
 })
 
 test.each(["table", "markdown", "html", "csv"])("the matrix is in the %s", (format) => {

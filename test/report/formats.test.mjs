@@ -1,7 +1,9 @@
 import { parse } from "csv-parse/sync"
 import stringWidth from "string-width"
 import { describe, expect, test } from "vitest"
-import { environmentSections } from "../../lib/report/environment.ts"
+import { environmentTable } from "../../lib/report/environment.ts"
+import { toLines } from "../../lib/report/formats/terminal.ts"
+import { EIGHTY_COLUMNS } from "../../lib/report/formats/wrap.ts"
 import { FORMATS } from "../../lib/report/render.ts"
 import { summariseSandboxes } from "../../lib/report/sandbox-summary.ts"
 import { compare, render } from "../../lib/report.ts"
@@ -64,11 +66,12 @@ test("JSON keeps text exactly, and renders again to the same table", () => {
 })
 
 describe("the summary of a sandbox command", () => {
-  const lines = (result) => summariseSandboxes(result).map(({ text }) => text)
+  const lines = (result) => toLines(summariseSandboxes(result), EIGHTY_COLUMNS).map(({ text }) => text)
 
-  test("has the verdicts beside the fsync rows, the extras, the load and what to export", () => {
+  test("has the verdicts beside the rows, the extras, the load and what to export", () => {
     const text = lines(everything()).join("\n")
-    expect(text).toMatch(/write \+ fsync +308 MB\/s +718 MB\/s\n +fsync durable +kept 200 of 200 +NO: lost 150 of 200/)
+    expect(text).toMatch(/write \+ fsync +308 MB\/s +718 MB\/s\n( .*\n)* +fsynced data +kept +lost\n/)
+    expect(text).toMatch(/ext4 +kept 200 of 200.*bucket +lost 150 of 200 +fsync not durable/s)
     expect(text).toMatch(/checkpoint +2\.00 s/)
     expect(text).toMatch(/2 +190 MB\/s \(95%\)/)
     expect(text).toMatch(/tools +kept +lost \(docs: kept\)\n +volume +kept +not measured \(docs: kept\)/)
@@ -107,8 +110,16 @@ describe("the summary of a sandbox command", () => {
 test("a result that knows less of the same place adds no row to the environment", () => {
   const cut = sandboxes([store("a", {}, { durability: verdict("kept", 0) })], { command: "durability" })
   const run = sandboxes([store("a", { write: [1] }, { engine: "native" })])
-  const [{ rows }] = environmentSections(compare(inputs([cut, run])))
+  const { rows } = environmentTable(compare(inputs([cut, run])))
   expect(rows).toEqual([["a", "local a", expect.any(String), expect.stringContaining("native engine")]])
+})
+
+test("the capabilities have a row for each operation that a store lacks, and name the others", () => {
+  const probed = (name, flock) =>
+    store(name, {}, { capabilities: { rename: { works: true }, flock: { works: flock } } })
+  expect(render(sandboxes([probed("a", true), probed("b", false), probed("c", null)]))).toMatch(
+    /a +b +c\n +flock +yes +NO +not tried\n +1 of 2 work on every store that was probed: rename\./,
+  )
 })
 
 test("render takes a result in place of a comparison, and names anything else", () => {

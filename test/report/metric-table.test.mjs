@@ -17,6 +17,7 @@ METRIC_IDS.push("made_up")
 
 const { compare, render } = await import("../../lib/report.ts")
 const { FORMATS } = await import("../../lib/report/render.ts")
+const { toLines } = await import("../../lib/report/formats/terminal.ts")
 const { summariseDirectory } = await import("../../lib/report/directory-summary.ts")
 const { summariseSandboxes } = await import("../../lib/report/sandbox-summary.ts")
 const { directory, everything, inputs, judged, sandboxes, saved, store } = await import("../support/results.mjs")
@@ -31,7 +32,8 @@ test.each(FORMATS)("a new row of the table is shown in %s", (format) => {
 
 test("a new row of the table is shown in both summaries", () => {
   const lines = [summariseDirectory(directory(rows)), summariseSandboxes(sandboxes([store("x", rows)]))]
-  for (const [, ...body] of lines) expect(body.map(({ text }) => text).join("\n")).toMatch(/made-up row +777 ms/)
+  for (const [, ...body] of lines.map((blocks) => toLines(blocks)))
+    expect(body.map(({ text }) => text).join("\n")).toMatch(/made-up row +777 ms/)
 })
 
 test.each(["made_up", "upload"])("runs of %s are pooled only if they have the same commit command", (id) => {

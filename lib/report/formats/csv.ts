@@ -1,13 +1,13 @@
 import { stringify } from "csv-stringify/sync"
+import { viewsOf } from "../checks/table"
+import type { CsvLine } from "../checks/view"
 import type { Column, Comparison, Row } from "../model/types"
 import { plain } from "../text"
 
 const FIELDS = `row column status unit median min max p90 samples runs sandboxes interval_low interval_high slowdown
   verdict p runs_needed winner work caveats detail`.split(/\s+/)
 
-type Line = Record<string, string | number | null | undefined>
-
-function rowLines({ id, unit, cells, winner }: Row, columns: Column[]): Line[] {
+function rowLines({ id, unit, cells, winner }: Row, columns: Column[]): CsvLine[] {
   return cells.map(({ status, figures, error, work, caveats, against_first: against }, at) => ({
     row: id,
     column: columns[at]?.label,
@@ -33,47 +33,7 @@ function rowLines({ id, unit, cells, winner }: Row, columns: Column[]): Line[] {
   }))
 }
 
-function findingLines({ label: column, durability, consistency = [], load, capabilities }: Column): Line[] {
-  const steps = load.flatMap((one) => one.steps)
-  return [
-    ...durability.map(({ verdict, acknowledged, lost, reason }) => ({
-      row: "durability",
-      column,
-      status: verdict,
-      samples: acknowledged,
-      detail: `${lost} lost. ${reason}`,
-    })),
-    ...consistency.flatMap(({ changes, checks }) =>
-      Object.entries({ ...changes, ...checks }).map(([id, one]) => ({
-        row: `consistency:${id}`,
-        column,
-        status: one.verdict,
-        samples: one.tries,
-        detail: one.detail,
-        ...("lag_ms" in one && one.lag_ms !== null && { unit: "ms", max: one.lag_ms }),
-      })),
-    ),
-    ...steps.flatMap(({ sandboxes, rows }) =>
-      Object.entries(rows).map(([metric, one]) => ({
-        row: `load:${metric}`,
-        column,
-        status: one.status,
-        sandboxes,
-        ...(one.status === "ok"
-          ? { unit: one.unit, median: one.aggregate, samples: one.samples?.length ?? 1 }
-          : { detail: one.error.message }),
-      })),
-    ),
-    ...Object.entries(capabilities).map(([id, { works, detail }]) => ({
-      row: `capability:${id}`,
-      column,
-      detail,
-      status: works === null ? "not tried" : works ? "works" : "fails",
-    })),
-  ]
-}
-
-function decisionLines({ decision }: Comparison): Line[] {
+function decisionLines({ decision }: Comparison): CsvLine[] {
   if (!decision) return []
   const { verdict, leader, rounds, by, ruled_out } = decision
   return [
@@ -83,19 +43,10 @@ function decisionLines({ decision }: Comparison): Line[] {
 }
 
 export function toCsv(comparison: Comparison): string {
-  const { columns, rows, persistence } = comparison
-  const outcomes = persistence.flatMap(({ label, matrix }) =>
-    matrix.map(({ state, event, observed, documented }) => ({
-      row: `persistence:${state}:${event}`,
-      column: label,
-      status: observed,
-      detail: documented && `documented: ${documented}`,
-    })),
-  )
+  const { columns, rows } = comparison
   const lines = [
     ...rows.flatMap((row) => rowLines(row, columns)),
-    ...columns.flatMap(findingLines),
-    ...outcomes,
+    ...viewsOf(comparison).flatMap(([, view]) => view.csv(comparison)),
     ...decisionLines(comparison),
   ]
   return stringify(lines, {

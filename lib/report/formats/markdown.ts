@@ -1,13 +1,5 @@
-import { answerLines } from "../answer"
-import { consistencySections } from "../consistency"
-import { environmentSections } from "../environment"
-import type { Column, Comparison, Row } from "../model/types"
-import { type GridCell, type Overview, overviewOf } from "../overview"
-import { capabilitySections, durabilitySections, loadSections, persistenceSections, type Section } from "../sections"
+import { type Block, spansOf, type TableBlock, type TableCell } from "../document"
 import { plain } from "../text"
-import { cellTexts, comparisonText, gateLines, methodNotes, rowTitle, warningLines } from "../wording"
-
-const FINDINGS = [durabilitySections, consistencySections, loadSections, persistenceSections, capabilitySections]
 
 /** GitHub turns even escaped text into links and mentions. A word joiner prevents that. */
 function escapeMarkdown(raw: string): string {
@@ -17,68 +9,47 @@ function escapeMarkdown(raw: string): string {
     .replace(/@|:(?=\/\/)|www(?=\.)|#(?=\d)/gi, "$&&#8288;")
 }
 
-function table(head: string[], rows: string[][], rightAligned = -1): string {
-  const rule = head.map((_, at) => (at === rightAligned ? "--:" : "---"))
-  return [head, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n")
+function cellText(cell: TableCell): string {
+  const parts = spansOf(cell).map(({ text, tone }, at) => {
+    const safe = escapeMarkdown(text)
+    if (tone === "aside") return ` (${safe})`
+    return (at > 0 ? "; " : "") + (tone === "good" || tone === "bad" ? `**${safe}**` : safe)
+  })
+  return parts.join("")
 }
 
-function list(items: string[]): string {
-  return items.map((item) => `- ${escapeMarkdown(item)}`).join("\n")
+function tableText({ head, rows }: TableBlock): string {
+  if (!rows[0]) return ""
+  const names = (head ?? rows[0].map(() => "")).map(cellText)
+  const lines = [names, names.map(() => "---"), ...rows.map((row) => row.map(cellText))]
+  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")
 }
 
-function rowBlocks(row: Row, columns: Column[]): string[] {
-  const cells = cellTexts(row, columns).map((words) => [
-    escapeMarkdown(words.label),
-    words.wins ? `**${words.median}**` : words.median,
-    words.spread,
-    words.samples,
-    comparisonText(words),
-    words.remarks
-      .map((remark) => (remark.serious ? `**${escapeMarkdown(remark.text)}**` : escapeMarkdown(remark.text)))
-      .join("; "),
-  ])
-  return [
-    `### ${escapeMarkdown(rowTitle(row))}`,
-    table(["store", "median", "spread", "samples", "against the first", "remarks"], cells, 1),
-    escapeMarkdown(row.conclusion),
-  ]
+function blockText(block: Block): string {
+  switch (block.kind) {
+    case "sentence":
+      return block.tone === "answer" ? `**${escapeMarkdown(block.text).trim()}**` : escapeMarkdown(block.text)
+    case "notes":
+      return block.items.map((item) => `- ${escapeMarkdown(item)}`).join("\n")
+    case "table":
+      return tableText(block)
+    case "plots":
+      return ""
+    case "section": {
+      const body = blocksText(block.blocks)
+      return body && block.title ? `### ${escapeMarkdown(block.title)}\n\n${body}` : body
+    }
+    case "folded": {
+      const body = blocksText(block.blocks)
+      return body && `<details><summary>${escapeMarkdown(block.title)}</summary>\n\n${body}\n\n</details>`
+    }
+  }
 }
 
-function sectionBlocks({ title, head, rows, notes }: Section): string[] {
-  const cells = rows.map((row) => row.map(escapeMarkdown))
-  return [`### ${escapeMarkdown(title)}`, table(head.map(escapeMarkdown), cells), list(notes)]
+function blocksText(blocks: Block[]): string {
+  return blocks.flatMap((block) => blockText(block) || []).join("\n\n")
 }
 
-function gridCell({ text, ratio, tone }: GridCell): string {
-  const figure = tone === "winner" || tone === "bad" ? `**${escapeMarkdown(text)}**` : escapeMarkdown(text)
-  return ratio ? `${figure} (${ratio})` : figure
-}
-
-function gridBlock({ head, rows }: Overview): string {
-  const lines = rows.map(({ label, cells }) => [escapeMarkdown(label), ...cells.map(gridCell)])
-  return lines.length > 0 ? table(["", ...head.map(escapeMarkdown)], lines) : ""
-}
-
-export function toMarkdown(comparison: Comparison): string {
-  const { columns, rows } = comparison
-  const overview = overviewOf(comparison)
-  const findings = FINDINGS.flatMap((make) => make(comparison)).flatMap(sectionBlocks)
-  const blocks = [
-    "## Storage comparison",
-    list(gateLines(comparison)),
-    ...answerLines(comparison).map((line, at) =>
-      at === 0 ? `**${escapeMarkdown(line).trim()}**` : escapeMarkdown(line),
-    ),
-    gridBlock(overview),
-    list(overview.notes),
-    ...(rows.length === 0 ? findings : []),
-    "<details><summary>Statistics, warnings and method</summary>",
-    ...rows.flatMap((row) => rowBlocks(row, columns)),
-    ...(rows.length === 0 ? [] : findings),
-    ...environmentSections(comparison).flatMap(sectionBlocks),
-    "### Notes",
-    list([...warningLines(columns), ...methodNotes(comparison)]),
-    "</details>",
-  ]
-  return `${blocks.filter(Boolean).join("\n\n")}\n`
+export function toMarkdown(title: string, blocks: Block[]): string {
+  return `## ${escapeMarkdown(title)}\n\n${blocksText(blocks)}\n`
 }

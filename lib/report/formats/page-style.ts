@@ -16,45 +16,37 @@ export const PAGE_STYLE = `
 body { margin: 0; background: var(--paper); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; }
 main { max-width: 1120px; margin: auto; padding: 28px 16px; overflow-wrap: anywhere; }
 h1 { margin: 0 0 6px; font-size: 23px; line-height: 1.3; }
-.besides { margin: 0; font-size: 17px; }
-footer { margin-top: 32px; }
-details { margin-top: 8px; }
+main > p { margin: 0; font-size: 17px; }
+details { margin-top: 8px; font-size: 14px; }
+:not(details) + details { margin-top: 32px; }
+details section { margin: 16px 0; }
+details p { margin: 4px 0; font-size: 13px; }
 summary { color: var(--quiet); cursor: pointer; }
 h2 { margin: 36px 0 8px; font-size: 19px; break-after: avoid; }
 h3 { margin: 0 0 4px; font-size: 14px; break-after: avoid; }
 .lead { margin: 0 0 14px; break-after: avoid; }
-.quiet, small, figcaption, .notes, thead { color: var(--quiet); }
+.quiet, .aside, figcaption, .notes, thead { color: var(--quiet); }
 .bad { color: var(--bad); font-weight: 600; }
 .notes { padding-left: 18px; font-size: 13px; }
 .gate { padding: 10px 12px 10px 30px; border: 1px solid; border-radius: 6px; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 14px 4px 0; text-align: left; vertical-align: baseline; font-weight: 400; }
 thead th { font-size: 13px; overflow-wrap: normal; }
-tbody, figure, .finding { break-inside: avoid; }
+table, figure { break-inside: avoid; }
 .grid { margin-top: 16px; overflow-x: auto; }
 .grid th, .grid td { padding: 5px 10px; border-bottom: 1px solid var(--rule); }
 .grid thead th { min-width: 4.5em; color: var(--ink); font-size: inherit; font-weight: 650; overflow-wrap: anywhere; }
 .grid tbody { overflow-wrap: normal; }
-.grid small { margin-left: 4px; font-weight: 400; white-space: nowrap; }
-.grid .winner { background: var(--good-wash); font-weight: 700; }
-.metric th { padding-top: 10px; border-top: 1px solid var(--rule); font-weight: 650; }
-.metric small, .metric p { font-size: 13px; font-weight: 400; }
-.metric p { margin: 0; }
-.results tr:last-child:not(:first-child) > * { padding-bottom: 10px; }
-.results [scope=row] { min-width: 8em; padding-left: 12px; }
-.results thead th:nth-child(2), .median { text-align: right; }
-.median, .spread, .samples { white-space: nowrap; }
-.against { min-width: 9em; overflow-wrap: normal; }
-.against.quiet { font-size: 13px; }
-.against + .remarks { width: 24%; }
-.winner [scope=row] { box-shadow: inset 3px 0 var(--c0); }
-.winner [scope=row], .winner .median { font-weight: 700; }
-.tag { display: inline-flex; margin: 1px 0; padding: 0 6px; border-radius: 4px; background: var(--wash); font-size: 12px; }
-.serious { background: var(--bad-wash); font-weight: 700; }
-.finding { margin-top: 16px; font-size: 14px; }
-.finding table { width: auto; min-width: 40%; }
-.finding td:first-child { min-width: min(9em, 18vw); }
-.finding td { min-width: 5em; border-top: 1px solid var(--rule); }
+.aside { margin-left: 4px; font-size: smaller; white-space: nowrap; }
+td:has(.good) { background: var(--good-wash); font-weight: 700; }
+section .grid table, .list table { width: auto; min-width: 40%; }
+.list tbody tr, .statistics tbody tr { border-top: 1px solid var(--rule); }
+.list tbody th { min-width: min(9em, 18vw); }
+.list td { min-width: 5em; }
+.statistics table { table-layout: fixed; }
+.statistics thead th:last-child { width: 26%; }
+.statistics td { padding-left: 4px; }
+.statistics td:last-child span { display: block; font-size: 12px; }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); gap: 22px 28px; }
 figure { margin: 0; }
 figure > svg { display: block; width: 100%; max-width: 440px; height: auto; font-size: 11px; }
@@ -63,29 +55,17 @@ figcaption, .legend { font-size: 12px; }
 .legend svg { margin-right: 5px; }
 @media screen and (max-width: 720px) {
   h1 { font-size: 19px; }
-  .besides { font-size: 15px; }
-  .grid { font-size: 12px; }
+  main > p { font-size: 15px; }
+  .grid, .list, .statistics { font-size: 12px; }
   .grid th, .grid td { padding: 4px 3px; }
-  .grid small { display: block; margin: 0; white-space: normal; }
-  .results thead { display: none; }
-  .results, .results tbody, .results th, .results td { display: block; }
-  .results tr { display: flex; flex-wrap: wrap; gap: 0 12px; padding: 4px 0 4px 10px; }
-  .results .metric { display: block; padding-left: 0; }
-  .results tr:not(.metric) > *, .results tr:last-child:not(:first-child) > * { padding: 0; box-shadow: none; }
-  .results [scope=row] { flex: 1 0 58%; }
-  .median { flex: 0 0 36%; }
-  .results .winner { box-shadow: inset 3px 0 var(--c0); }
-  .results td:empty { display: none; }
-  .spread, .samples, .against { font-size: 13px; }
-  .spread, .samples { color: var(--quiet); }
-  .samples::before { content: "n = "; }
-  .results .remarks { width: 100%; }
-  .finding { font-size: 12px; }
-  .finding td, .finding th { padding-right: 8px; }
+  .aside { display: block; margin: 0; font-size: inherit; white-space: normal; }
+  .list td, .list th { padding-right: 8px; }
+  .statistics { overflow-x: auto; }
+  .statistics table { min-width: 560px; }
 }
 @media print {
   :root { color-scheme: light; print-color-adjust: exact; }
-  body, .finding { font-size: 12px; }
+  body, details { font-size: 12px; }
   main { padding: 0; }
   details::details-content { content-visibility: visible; }
 }

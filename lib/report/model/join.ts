@@ -3,11 +3,9 @@ import { groupPairs } from "../text"
 import type { ColumnEntries, Entry } from "./entry"
 
 function findingsOf({ entries }: ColumnEntries): string[] {
-  return entries.flatMap(({ readings, durability, consistency, load }) => [
+  return entries.flatMap(({ readings, findings = [] }) => [
     ...readings.keys(),
-    ...(durability ? [" durability"] : []),
-    ...(consistency ? [" consistency"] : []),
-    ...(load ? [" load"] : []),
+    ...findings.map(({ check }) => ` ${check}`),
   ])
 }
 

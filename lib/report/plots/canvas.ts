@@ -29,7 +29,7 @@ export function seriesOf(columns: Column[]): Series[] {
     .map((column, at) => ({ at, column, colour: colour(at), dash: DASHES[at % DASHES.length] as string }))
 }
 
-export function shortName(label: string): string {
+function shortName(label: string): string {
   const letters = [...plain(label)]
   if (letters.length <= LONGEST_NAME) return letters.join("")
   return `${letters.slice(0, 8).join("")}…${letters.slice(9 - LONGEST_NAME).join("")}`

@@ -1,16 +1,14 @@
-import { MAX_PLOTTED, type Plots } from "../figure"
+import type { Plots } from "../figure"
 import { seriesOf } from "./canvas"
-import { capabilityFigures, durabilityFigure, loadFigures, persistenceFigures } from "./findings"
+import { durabilityFigure, loadFigures } from "./findings"
 import { callsFigure, latencyFigure, samplesFigure, throughputFigure } from "./rows"
 
-export const drawFigures: Plots["drawFigures"] = ({ columns, rows, persistence }) => {
+export const drawFigures: Plots["drawFigures"] = ({ columns, rows }) => {
   const series = seriesOf(columns)
   const ofRows = [samplesFigure, latencyFigure, callsFigure, throughputFigure]
   return [
     ...ofRows.flatMap((figure) => rows.flatMap((row) => figure(row, series))),
     ...loadFigures(series),
-    ...capabilityFigures(series),
-    ...persistenceFigures(persistence.slice(0, MAX_PLOTTED)),
     ...durabilityFigure(series),
   ]
 }

@@ -114,45 +114,46 @@ export function callsFigure(row: Row, series: Series[]): Figure[] {
 const MAX_RUNS = 5
 
 /** Each step is the rate between two syncs. */
-function rateFigure(row: Row, timed: (Series & { runs: Timeline[] })[]): Figure {
-  const steps = (run: Timeline): number[][] =>
-    run.flatMap(([seconds, bytes], at) => {
-      const [from, before] = run[at - 1] ?? [0, 0]
-      const rate = megabytesPerSecond(bytes - before, seconds - from)
-      return bytes > before && seconds > from ? [from, seconds].map((time) => [time, rate]) : []
-    })
-  const svg = draw({
-    marginLeft: 46,
-    x: { ticks: 5, tickFormat: tick, label: "seconds" },
-    y: { zero: true, nice: true, ticks: 5, tickFormat: tick, grid: true, label: "MB/s" },
-    marks: timed.flatMap(({ runs, colour, dash }) =>
-      runs.map((run) => line(steps(run), { stroke: colour, strokeDasharray: dash })),
-    ),
+function rateSteps(run: Timeline): number[][] {
+  return run.flatMap(([seconds, bytes], at) => {
+    const [from, before] = run[at - 1] ?? [0, 0]
+    const rate = megabytesPerSecond(bytes - before, seconds - from)
+    return bytes > before && seconds > from ? [from, seconds].map((time) => [time, rate]) : []
   })
-  const caption = `The rate of synced writes. A line is one run, up to ${MAX_RUNS} per store.`
-  return { section: "throughput", title: `${row.label}: rate over time`, caption, svg, legend: lineLegend(timed) }
 }
 
-/** Bytes against time: the slope is the throughput, and a stall or a long fsync shows as a flat stretch. */
-export function throughputFigure(row: Row, series: Series[]): Figure[] {
+/** The slope is the throughput, and a stall or a long fsync shows as a flat stretch. */
+function megabytesSoFar(run: Timeline): number[][] {
+  return [[0, 0], ...run.map(([seconds, bytes]) => [seconds, bytes / 1e6])]
+}
+
+export function throughputFigure({ id, label, cells }: Row, series: Series[]): Figure[] {
   const timed = series
-    .map((one) => ({ ...one, runs: row.cells[one.at]?.detail?.timelines.slice(0, MAX_RUNS) ?? [] }))
+    .map((one) => ({ ...one, runs: cells[one.at]?.detail?.timelines.slice(0, MAX_RUNS) ?? [] }))
     .filter(({ runs }) => runs.some((run) => run.length > 1))
   if (timed.length === 0) return []
-  if (findMetric(row.id)?.duration) return [rateFigure(row, timed)]
+  const { duration: isRate, fsync } = findMetric(id) ?? {}
+  const pointsOf = isRate ? rateSteps : megabytesSoFar
+  const axis = isRate ? { zero: true, nice: true, label: "MB/s" } : { label: "MB so far" }
   const svg = draw({
     marginLeft: 46,
     x: { ticks: 5, tickFormat: tick, label: "seconds" },
-    y: { ticks: 5, tickFormat: tick, grid: true, label: "MB so far" },
+    y: { ticks: 5, tickFormat: tick, grid: true, ...axis },
     marks: timed.flatMap(({ runs, colour, dash }) =>
-      runs.map((run) =>
-        line([[0, 0], ...run.map(([seconds, bytes]) => [seconds, bytes / 1e6])], {
-          stroke: colour,
-          strokeDasharray: dash,
-        }),
-      ),
+      runs.map((run) => line(pointsOf(run), { stroke: colour, strokeDasharray: dash })),
     ),
   })
-  const caption = `A line is one run, up to ${MAX_RUNS} per store. Steeper is faster; flat is a wait${findMetric(row.id)?.fsync ? ", at the top for fsync and close" : ""}.`
-  return [{ section: "throughput", title: row.label, caption, svg, legend: lineLegend(timed) }]
+  const lines = `A line is one run, up to ${MAX_RUNS} per store.`
+  const caption = isRate
+    ? `The rate of synced writes. ${lines}`
+    : `${lines} Steeper is faster; flat is a wait${fsync ? ", at the top for fsync and close" : ""}.`
+  return [
+    {
+      section: "throughput",
+      title: isRate ? `${label}: rate over time` : label,
+      caption,
+      svg,
+      legend: lineLegend(timed),
+    },
+  ]
 }

@@ -38,7 +38,7 @@ async function open(text, options) {
 test("for four stores, the answer and the grid fit a laptop's first screen, with under 400 words", async () => {
   const { page } = await show([fourStores()], { viewport: { width: 1366, height: 650 } })
   expect(await page.locator("h1").innerText()).toMatch(/^Use \/mnt\/nfs\./)
-  const { y, height } = await page.locator(".grid").boundingBox()
+  const { y, height } = await page.locator("main > .grid").boundingBox()
   expect(y + height).toBeLessThan(650)
   await page.locator("svg").evaluateAll((plots) => plots.map((plot) => plot.remove()))
   expect((await page.locator("body").innerText()).match(/\S*\w\S*/g).length).toBeLessThan(400)
@@ -48,10 +48,16 @@ test("the page has the table and every plot, with no script and no request", asy
   const { page, requests } = await open("bucket", { javaScriptEnabled: false })
   expect(requests).toHaveLength(1)
   expect(await page.locator("script, link, img, iframe").count()).toBe(0)
-  expect(await page.locator(".results").innerText()).toMatch(/bucket\s+718.*2\.3 × faster\s+fsync not durable/s)
+  expect(await page.locator("details", { hasText: "Statistics" }).innerText()).toMatch(
+    /bucket\s+718.*2\.3 × faster\s+fsync not durable/s,
+  )
   expect(await page.locator("section:has(figure > svg) > h2").allInnerTexts()).toEqual([
-    ...["Samples", "Latency", "Throughput over time", "Load", "Capabilities", "Persistence", "Durability"],
+    ...["Samples", "Latency", "Throughput over time", "Load", "Fsynced records"],
   ])
+  expect(await page.locator("section:has(table) > :is(h2, h3)").allInnerTexts()).toEqual(
+    expect.arrayContaining(["Durability", "Load on a: ext4", "Persistence on a (local)"]),
+  )
+  expect(await page.locator("section", { hasText: "Capabilities" }).innerText()).toContain("rename_over")
   expect(await page.locator("details", { hasText: "Environment" }).innerText()).toContain("AMD EPYC")
   const dots = page.locator("figure", { hasText: "write + fsync" }).first().locator("circle")
   expect(await dots.count()).toBe(6 + 6 + 1 + 3)
@@ -61,7 +67,7 @@ test("markup in a name or an error stays text, in the tables and in the plots", 
   const text = "<hr>&lt;\"'</svg>"
   const { page } = await open(text)
   expect(await page.locator("hr").count()).toBe(0)
-  expect(await page.locator(".results [scope=row]").allInnerTexts()).toContain(`a: ${text}`)
+  expect(await page.locator(".statistics [scope=row]").allInnerTexts()).toContain(`a: ${text}`)
   expect(await page.locator("svg text").allTextContents()).toContain(`a: ${text}`)
 })
 

@@ -1,10 +1,11 @@
 /** What a consistency trial means for a user, and its matrix. */
-import type { ChangeResult, Consistency } from "../result/trial-schemas/consistency"
-import { formatNumber } from "../result/units"
-import type { Column, Table } from "./model/types"
-import { findById, type Section } from "./sections"
-
-const STORES_PER_MATRIX = 4
+import { idsWith } from "../../result/findings/consistency"
+import type { ChangeResult, Consistency } from "../../result/trial-schemas/consistency"
+import { formatNumber } from "../../result/units"
+import { type Block, notes, section, table } from "../document"
+import type { Column, Table } from "../model/types"
+import { findById, groupPairs } from "../text"
+import type { CsvLine, View } from "./view"
 
 function either(items: string[]): string {
   return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(items)
@@ -12,31 +13,6 @@ function either(items: string[]): string {
 
 function lagText(ms: number): string {
   return `${formatNumber(ms / 1000)} s`
-}
-
-function idsWith(results: Record<string, { verdict: string }>, ...verdicts: string[]): string[] {
-  return Object.keys(results).filter((id) => verdicts.includes(results[id]?.verdict as string))
-}
-
-/**
- * Whether anything was found that breaks sharing. Late changes and missing events do not. A change that never arrived
- * does, and could have arrived corrupt.
- */
-export function isUnsafe({ changes, checks }: Consistency): boolean {
-  return idsWith(changes, "corrupt", "never").length > 0 || idsWith(checks, "broken").some((id) => id !== "inotify")
-}
-
-/** The worst finding of a store's trials, in a word or two. */
-export function sharingText(trials: Consistency[]): string {
-  const has = (...verdicts: string[]): boolean =>
-    trials.some(({ changes, checks }) => idsWith({ ...changes, ...checks }, ...verdicts).length > 0)
-  if (has("corrupt")) return "corrupt"
-  if (has("never")) return "never seen"
-  if (trials.some(isUnsafe)) return "unsafe"
-  if (has("stale")) return "stale"
-  if (trials.some(({ one_mount }) => one_mount)) return "one mount"
-  if (!has("immediate")) return "not checked"
-  return has("unsupported") || trials.some(({ error }) => error) ? "partly checked" : "safe"
 }
 
 function doNotShare({ changes, checks }: Consistency): string[] {
@@ -91,11 +67,6 @@ function trialsOf(columns: Column[]): { label: string; trial: Consistency }[] {
   return columns.flatMap(({ label, consistency = [] }) => consistency.map((trial) => ({ label, trial })))
 }
 
-/** One line for each store. */
-export function adviceLines({ columns }: Table): string[] {
-  return trialsOf(columns).map(({ label, trial }) => `${label}: ${adviceOf(trial).join(" ")}`)
-}
-
 function changeText(change: ChangeResult | undefined): string {
   return change?.verdict === "stale" ? `stale ${lagText(change.lag_ms ?? 0)}` : (change?.verdict ?? "not run")
 }
@@ -103,32 +74,42 @@ function changeText(change: ChangeResult | undefined): string {
 /** The evidence, for every verdict but a change that was only late or on time. */
 function detailNotes(label: string, { changes, checks }: Consistency): string[] {
   const shown = Object.entries({ ...changes, ...checks }).filter(([, one]) => !/immediate|stale/.test(one.verdict))
-  const details = [...new Set(shown.map(([, { detail }]) => detail))]
-  return details.map((text) => {
-    const ids = shown.flatMap(([id, { detail }]) => (detail === text ? id : []))
-    return `${label}, ${ids.join(", ")}: ${text}.`
-  })
+  const groups = groupPairs(shown.map(([id, { detail }]) => [detail, id]))
+  return groups.map(([detail, ids]) => `${label}, ${ids.join(", ")}: ${detail}.`)
 }
 
-export function consistencySections({ columns }: Table): Section[] {
-  const all = trialsOf(columns)
-  return Array.from({ length: Math.ceil(all.length / STORES_PER_MATRIX) }, (_, page) => {
-    const trials = all.slice(page * STORES_PER_MATRIX, (page + 1) * STORES_PER_MATRIX)
-    const idsOf = (part: "changes" | "checks"): string[] => [
-      ...new Set(trials.flatMap(({ trial }) => Object.keys(trial[part]))),
-    ]
-    const row = (id: string, text: (trial: Consistency) => string): string[] => [
+function sections({ columns }: Table): Block[] {
+  const trials = trialsOf(columns)
+  const rowsOf = (part: "changes" | "checks", text: (trial: Consistency, id: string) => string): string[][] =>
+    [...new Set(trials.flatMap(({ trial }) => Object.keys(trial[part])))].map((id) => [
       id,
-      ...trials.map(({ trial }) => text(trial)),
-    ]
-    return {
-      title: "Consistency",
-      head: ["", ...trials.map(({ label }) => label)],
-      rows: [
-        ...idsOf("changes").map((id) => row(id, ({ changes }) => changeText(findById(changes, id)))),
-        ...idsOf("checks").map((id) => row(id, ({ checks }) => findById(checks, id)?.verdict ?? "not run")),
-      ],
-      notes: trials.flatMap(({ label, trial }) => detailNotes(label, trial)),
-    }
-  })
+      ...trials.map(({ trial }) => text(trial, id)),
+    ])
+  const rows = [
+    ...rowsOf("changes", ({ changes }, id) => changeText(findById(changes, id))),
+    ...rowsOf("checks", ({ checks }, id) => findById(checks, id)?.verdict ?? "not run"),
+  ]
+  const details = trials.flatMap(({ label, trial }) => detailNotes(label, trial))
+  return [section("Consistency", table(["", ...trials.map(({ label }) => label)], rows, "grid"), notes(details))]
+}
+
+function csv({ columns }: Table): CsvLine[] {
+  return trialsOf(columns).flatMap(({ label: column, trial: { changes, checks } }) =>
+    Object.entries({ ...changes, ...checks }).map(([id, one]) => ({
+      row: `consistency:${id}`,
+      column,
+      status: one.verdict,
+      samples: one.tries,
+      detail: one.detail,
+      ...("lag_ms" in one && one.lag_ms !== null && { unit: "ms", max: one.lag_ms }),
+    })),
+  )
+}
+
+export const consistency: View = {
+  label: "sharing",
+  foldedBeside: "verdict",
+  sections,
+  csv,
+  advice: (column) => (column.consistency ?? []).map((trial) => adviceOf(trial).join(" ")),
 }
