@@ -4,6 +4,7 @@ import { UsageError } from "./failure"
 import { checkDensity, extentOf } from "./json-extent"
 import { SCHEMA } from "./metrics"
 import { type SandboxResult, SandboxResultSchema } from "./sandbox-schema"
+import { decodeText } from "./text-file"
 
 export const ResultSchema: v.GenericSchema<Result> = v.union([DirectoryResultSchema, SandboxResultSchema])
 
@@ -11,7 +12,7 @@ export const ResultSchema: v.GenericSchema<Result> = v.union([DirectoryResultSch
 export type Result = DirectoryResult | SandboxResult
 
 function fromJson(text: string): unknown {
-  const json = text.replace(/^\uFEFF/, "")
+  const json = decodeText(Buffer.from(text))
   if (/^\s*\[/.test(json)) throw new UsageError('not an archil-bench result: it is an array, and has no "schema" key')
   checkDensity(extentOf(json, 0))
   try {

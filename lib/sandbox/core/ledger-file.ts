@@ -4,6 +4,7 @@ import { parse as parseLeniently } from "jsonc-parser"
 import * as v from "valibot"
 import { isOwn } from "../../process/state-folder"
 import { Failure } from "../../result/failure"
+import { decodeText } from "../../result/text-file"
 import { RESOURCE_NAME } from "./names"
 
 const Name = v.pipe(v.string(), v.regex(RESOURCE_NAME))
@@ -98,7 +99,7 @@ function recoverHead(line: string, runId: string): LedgerHead | null {
 
 /** Reads every line that can be read. A BOM, CRLF and blank lines are no damage. */
 export function parseLedger(bytes: Buffer, runId: string): LedgerFile {
-  const text = new TextDecoder().decode(bytes)
+  const text = decodeText(bytes)
   const file: LedgerFile = { head: null, changes: [], damagedAt: null, cutAt: null }
   let first = true
   for (let number = 1, start = 0; start < text.length; number++) {
