@@ -72,6 +72,14 @@ export const OPTIONS = {
     commands: ["choose"],
     help: "candidates within this of each other tie",
   },
+  allowVolatile: {
+    scope: "choose",
+    key: "allow_volatile",
+    type: type.onOff,
+    default: false,
+    commands: ["choose"],
+    help: "let a store win that is memory, ignores fsync or is thrown away with its container",
+  },
   runs: {
     scope: "directory",
     key: "runs",
@@ -121,6 +129,7 @@ export const OPTIONS = {
     default: 2000,
     commands: MEASURING,
     help: "files in the generated repository of the agent rows",
+    helpIn: { choose: "files in the task's repository; unless given, a pilot round picks from 100 to 2,000" },
   },
   duration: {
     scope: "directory",

@@ -8,10 +8,21 @@ import type { ErrorDetail } from "./measurement-schema"
  */
 export type Blame = "store" | "command" | "ours"
 
+const WRONG_DATA = [
+  ...["SHA_MISMATCH", "SIZE_MISMATCH", "DATA_MISMATCH", "TREE_MISMATCH"],
+  ...["EMPTY_FILE", "GIT_WRONG", "SQLITE_CORRUPT"],
+]
+
 const CODES: Record<Exclude<Blame, "ours">, string[]> = {
   store: [
-    ...["STALLED", "MOUNT_CHANGED", "WRONG_FILE_SYSTEM", "FLUSH_FAILED", "NO_WAL", "NOT_SEEN", "NOT_REMOVED"],
-    ...["SHA_MISMATCH", "SIZE_MISMATCH", "DATA_MISMATCH", "TREE_MISMATCH", "EMPTY_FILE", "GIT_WRONG", "SQLITE_CORRUPT"],
+    ...WRONG_DATA,
+    "STALLED",
+    "MOUNT_CHANGED",
+    "WRONG_FILE_SYSTEM",
+    "FLUSH_FAILED",
+    "NO_WAL",
+    "NOT_SEEN",
+    "NOT_REMOVED",
   ],
   command: [
     ...[
@@ -50,4 +61,9 @@ export function blameOf({ detail }: { detail: ErrorDetail }): Blame {
     return isOwn ? "ours" : path ? "store" : "command"
   }
   return CODES.store.includes(code) ? "store" : CODES.command.includes(code) ? "command" : "ours"
+}
+
+/** Whether the store returned something other than what was written. */
+export function isWrongData({ code }: { code: string }): boolean {
+  return WRONG_DATA.includes(code)
 }

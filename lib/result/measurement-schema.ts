@@ -118,6 +118,8 @@ const OkMeasurementSchema = v.object({
   same_machine: v.optional(v.nullable(v.boolean())),
   first_byte_ms: v.optional(Amount),
   files: v.optional(Count),
+  /** For `exec` in `choose`: the first turn, which warms the caches and is not among the samples. */
+  first_s: v.optional(v.number()),
   /** In how many sandboxes the samples were taken. Samples from one are not independent sandboxes. */
   sandboxes: v.optional(Count),
   /** Seconds of each part of a sample, in the order of `samples`. */

@@ -61,6 +61,8 @@ export interface MetricDefinition extends Metric {
   fsync?: boolean
   /** Whether an engine's loop takes the time, so that the portable engine changes the figure. */
   engineLoop?: boolean
+  /** Whether the portable engine cannot measure it. */
+  nativeOnly?: boolean
   /** Whether it writes nothing to the store. */
   readOnly?: boolean
   /** Whether its samples vary by design, so that a wide spread gets no `unstable` warning. */
@@ -100,7 +102,7 @@ const AGENT_STEP = {
 } as const
 
 const GIT_STEP = { ...AGENT_STEP, program: "git", comparableBy: ["files"], commit: true } as const
-const TREE_STEP = { ...AGENT_STEP, comparableBy: ["files", "jobs"], commit: true } as const
+const TREE_STEP = { ...AGENT_STEP, comparableBy: ["files", "jobs"], commit: true, nativeOnly: true } as const
 
 const IO_ROW = {
   better: "higher",
@@ -108,6 +110,7 @@ const IO_ROW = {
   group: "io",
   repeats: "runs",
   engineLoop: true,
+  nativeOnly: true,
   removesFiles: true,
   bytes: ({ size_bytes, jobs }: Sizes): number => size_bytes * jobs,
 } as const
@@ -236,6 +239,7 @@ const TABLE = {
     description: "switch to a branch in which 10% of the files differ",
   },
   agent_task: {
+    nativeOnly: true,
     ...GIT_STEP,
     label: "agent task",
     description: "one pass: the six rows above, the edits, and deleting the tree",

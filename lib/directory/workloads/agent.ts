@@ -1,5 +1,7 @@
 /** An agent's task on the generated repository. One pass gives a sample of every row that was asked for. */
+
 import { join } from "node:path"
+import { watchForPauses } from "../../process/pauses"
 import { failed, toFailure } from "../../result/failure"
 import type { OkMeasurement } from "../../result/measurement-schema"
 import { METRICS, type MetricId } from "../../result/metrics"
@@ -24,7 +26,7 @@ function needsGit(row: MetricId): boolean {
 }
 
 function needsAddon(row: MetricId): boolean {
-  return row === TASK || STEPS.some((step) => step.row === row && step.walks)
+  return METRICS[row].nativeOnly === true
 }
 
 class Passes {
@@ -34,6 +36,8 @@ class Passes {
   private current: Step | null = null
   private program: string | undefined
   private origin: Origin | undefined
+  /** The steps that the pass under way has finished. */
+  private finished: Times = {}
 
   constructor(
     private readonly session: Session,
@@ -43,7 +47,24 @@ class Passes {
     this.sampler = new Sampler(session, rows.at(-1) as MetricId)
   }
 
+  /** A single run that is stopped keeps the rows that it has finished. */
   async measure(): Promise<void> {
+    const { settings, signal } = this.session
+    const pauses = watchForPauses()
+    try {
+      await this.takePasses()
+    } catch (error) {
+      if (!signal.aborted || settings.runs > 1 || pauses.resumedAt() !== null) throw error
+      if (this.times.length === 0) this.rows = this.rows.filter((row) => row in this.finished)
+      this.report([this.times[0] ?? this.finished])
+      throw error
+    } finally {
+      await pauses.stop()
+    }
+    this.report(this.times)
+  }
+
+  private async takePasses(): Promise<void> {
     const { session } = this
     const { settings, signal, work } = session
     await this.require(needsAddon, async () => requireTreeLoops(session))
@@ -63,13 +84,17 @@ class Passes {
       } catch (error) {
         // The other rows start again, with passes that end before the failed step or do without git.
         const { current } = this
+        if (!signal.aborted) this.finished = {}
         await this.fail((row) => !current || this.stepsFor([row]).includes(current), error)
         this.times.length = 0
       }
       session.report.phase({ phase: "cleaning up", metric: this.rows[0] })
       await work.removeOwned(earlier)
     }
-    for (const row of this.rows) this.sampler.report(this.measurementOf(row), row)
+  }
+
+  private report(passes: Times[]): void {
+    for (const row of this.rows) this.sampler.report(this.measurementOf(row, passes), row)
   }
 
   private async require(isNeededBy: (row: MetricId) => boolean, provide: () => Promise<void>): Promise<void> {
@@ -101,13 +126,13 @@ class Passes {
     const isWhole = rows.includes(TASK)
     const first = isWhole ? 0 : steps.findIndex(({ row }) => row && rows.includes(row))
     const task: Task = { ...source, origin: this.origin as Origin, tree: "" }
-    const times: Times = {}
     const run = async (some: Step[]): Promise<void> => {
-      for (const step of some) times[step.name] = await this.runStep(step, task)
+      for (const step of some) this.finished[step.name] = await this.runStep(step, task)
       this.current = null
     }
     await this.sampler.take(async () => {
       this.current = null
+      this.finished = {}
       task.tree = join(await session.work.scratch("agent"), "tree")
       await run(steps.slice(0, first))
       return async () => {
@@ -121,7 +146,7 @@ class Passes {
     })
     if (!isWhole) await this.check(task, steps)
     await session.mount.check()
-    return times
+    return this.finished
   }
 
   private runStep(step: Step, task: Task): Promise<number> {
@@ -142,14 +167,14 @@ class Passes {
     })
   }
 
-  private measurementOf(row: MetricId): OkMeasurement {
-    const samplesOf = (name: string): number[] => this.times.map((times) => times[name] as number)
-    const totals = this.times.map((times) => Object.values(times).reduce((sum, seconds) => sum + seconds))
+  private measurementOf(row: MetricId, passes: Times[]): OkMeasurement {
+    const samplesOf = (name: string): number[] => passes.map((times) => times[name] as number)
+    const totals = passes.map((times) => Object.values(times).reduce((sum, seconds) => sum + seconds))
     return {
       ...succeeded(row, row === TASK ? totals : samplesOf(row)),
       ...(row === TASK && { parts: Object.fromEntries(STEPS.map(({ name }) => [name, samplesOf(name)])) }),
       ...(needsGit(row) && { program: this.program }),
-      ...(!this.rows.some(needsGit) && { how: "tree written without git" }),
+      ...(WRITE_TREE.name in (passes[0] as Times) && { how: "tree written without git" }),
       files: this.session.settings.files,
     }
   }

@@ -30,6 +30,8 @@ export const DecisionSchema = outputTyped(
     rounds: v.number(),
     /** A reason follows the name in a sentence, as in "loses fsynced data". */
     ruled_out: v.array(v.object({ name: v.string(), reason: v.string() })),
+    /** The candidates that could not be compared or checked, with nothing known against them. They leave it `undecided`. */
+    unmeasured: v.optional(v.array(v.object({ name: v.string(), reason: v.string() }))),
     /** The fastest candidate so far that is not ruled out. Null if none has finished a turn. */
     leader: v.nullable(v.string()),
     /** The other candidates that are not ruled out, from the fastest to the slowest. */
@@ -38,7 +40,9 @@ export const DecisionSchema = outputTyped(
     budget_s: v.number(),
     /** How long the rounds took, with the checks before them. */
     seconds: v.number(),
-    stopped: v.picklist(["decided", "budget", "interrupted"]),
+    /** How long the tested rounds took. The verdict describes this time. */
+    watched_s: v.optional(v.number()),
+    stopped: v.picklist(["decided", "budget", "interrupted", "unmeasured"]),
     /** For `undecided`: a budget that would probably give a verdict. Null if it cannot be estimated. */
     budget_needed_s: v.nullable(v.number()),
   }),

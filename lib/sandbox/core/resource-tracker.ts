@@ -1,4 +1,4 @@
-import { uniqBy } from "es-toolkit"
+import { sortBy, uniqBy } from "es-toolkit"
 import { retry, succeeds } from "../../process/retry"
 import { withTimeout } from "../../process/timeout"
 import { Failure, hasCode, toFailure, UsageError } from "../../result/failure"
@@ -6,6 +6,7 @@ import type { Warning } from "../../result/measurement-schema"
 import { safeFailure } from "../../result/redact"
 import type { Leftover, Resource } from "../../result/sandbox-schema"
 import type { Entry, Ledger } from "./ledger"
+import type { Store } from "./store"
 
 /** No clean-up step waits longer than this, whatever the stall timeout is. */
 const LONGEST_STEP_S = 120
@@ -29,6 +30,8 @@ export class ResourceTracker {
   readonly warnings: Warning[] = []
   private readonly tracked = new Map<string, Tracked>()
   private readonly mountsIn = new Map<string, string[]>()
+  /** The shorter limits of the stores that have hung, by their recipe. */
+  private readonly limits = new Map<unknown, number>()
 
   constructor(
     readonly ledger: Ledger,
@@ -44,6 +47,11 @@ export class ResourceTracker {
     if (entry.kind === "mount")
       this.mountsIn.set(entry.sandbox, [entry.name, ...(this.mountsIn.get(entry.sandbox) ?? [])])
     return tracked
+  }
+
+  /** Shortens the wait for the mounts and folders of a store that has hung. What stays is left to `teardown`. */
+  limitCleanUp({ recipe }: Store, seconds: number): void {
+    this.limits.set(recipe, seconds)
   }
 
   holds(name: string): boolean {
@@ -101,11 +109,15 @@ export class ResourceTracker {
     this.ledger.remove(name)
   }
 
-  /** Sandboxes are removed first, as they use the stores. Each kind is removed newest first. */
+  /** Sandboxes are removed first, as they use the stores, and again after a folder's removal has left one. Each kind is removed newest first. */
   async releaseAll(): Promise<Leftover[]> {
-    for (const kinds of [["sandbox"], ["folder"], ["template", "store"]]) {
-      const due = [...this.tracked.values()].filter(({ entry }) => kinds.includes(entry.kind)).reverse()
-      for (const { entry } of due) await this.release(entry.name)
+    const tried = new Set<Entry>()
+    for (const kinds of [["sandbox"], ["folder"], ["sandbox", "template", "store"]]) {
+      const due = [...this.tracked.values()].filter(({ entry }) => kinds.includes(entry.kind) && !tried.has(entry))
+      for (const { entry } of sortBy(due.reverse(), [({ entry }) => entry.kind !== "sandbox"])) {
+        tried.add(entry)
+        await this.release(entry.name)
+      }
     }
     this.ledger.close()
     return this.leftovers()
@@ -129,8 +141,10 @@ export class ResourceTracker {
   }
 
   /** Removing a half-created resource may end the call that creates it. If not, it is removed again after that call. */
-  private async remove({ entry: { kind, name }, creation, remove }: Tracked): Promise<void> {
-    const limit = Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
+  private async remove({ entry, creation, remove }: Tracked): Promise<void> {
+    const { kind, name } = entry
+    const shortened = (kind === "mount" || kind === "folder") && this.limits.get(entry.recipe)
+    const limit = shortened || Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
     const hasEnded = (seconds: number): Promise<boolean> =>
       succeeds(withTimeout(seconds, "wait", async () => creation, this.abandon))
     const what = `remove the ${kind} ${name}`

@@ -151,6 +151,11 @@ export class SandboxManager {
     })
   }
 
+  /** For a store that has hung: each step that unmounts it or removes its folder waits only this long. */
+  limitCleanUp(store: Store, seconds: number): void {
+    this.options.tracker.limitCleanUp(store, seconds)
+  }
+
   async deleteStore({ id }: Volume): Promise<void> {
     await this.options.tracker.release(id)
   }

@@ -29,7 +29,8 @@ export interface Executor<Store, Plan, Sample> {
   settle?(previous: Store, next: Store): Promise<void>
   /** Prepares a retake. With this, a turn is taken once more after a failure that is not the store's. */
   recover?(store: Store, failure: Failure): Promise<void>
-  beginRound?(stores: Store[]): Promise<void>
+  /** `plan` is that of the first store. */
+  beginRound?(stores: Store[], plan: Plan | null): Promise<void>
   endRound?(): Promise<void>
 }
 
@@ -112,7 +113,7 @@ export async function schedule<Store, Plan, Sample>(
 
   for (let stores = rule.nextRound(); stores.length > 0; stores = rule.nextRound()) {
     signal.throwIfAborted()
-    await executor.beginRound?.(stores)
+    await executor.beginRound?.(stores, rule.plan(stores[0] as Store))
     for (const store of stores) await takeTurn(store)
     signal.throwIfAborted()
     await executor.endRound?.()

@@ -2,54 +2,70 @@
 import { LARGE_GAP } from "./batch-means"
 import { EVENT_DELAY_S, type Turn } from "./round"
 
-/** A turn is stopped at `wallS`. After `afterS` it is stopped as soon as its timed work has run for `timedS`. */
+/** A turn is stopped at `hardS`. After `graceS` it is stopped as soon as its timed work has run for `timedS`. */
 export interface TurnLimit {
-  wallS: number
-  afterS: number
+  hardS: number
+  graceS: number
   timedS: number
 }
 
-/** A stopped turn must show a clear loss, or else the large gap. */
-const CLEAR_LOSS = 3
+/** What the limit of a turn at the deciding row depends on. */
+export interface Situation {
+  /** The fastest of the other candidates' latest finished turns. */
+  fastest: Turn | undefined
+  /** This candidate's own tested turns. */
+  earlier: Turn[]
+  /** The turns still to take in this round, with this one. */
+  waiting: number
+  /** The other candidates in this round. */
+  rivals: number
+}
+
+/** With less time left than this, a turn could not even start. */
+export const SHORTEST_TURN_S = 0.3
+
+/** A stopped turn must still show the large gap. */
 const BEYOND_LARGE_GAP = 1.2 * LARGE_GAP
 
-/** The rounds that a clear gap needs, and one more. */
-const USUAL_ROUNDS = 8
+/** A turn that takes this many times as long as the candidate's slowest has probably hung. */
+const BEYOND_OWN_SLOWEST = 10
 
 /** With `--only`, the deciding rounds end at this share of the budget. */
 const DECIDING_SHARE = 2 / 3
 
-export function wallLimit(wallS: number): TurnLimit {
-  return { wallS, afterS: wallS, timedS: 0 }
+function hardLimit(hardS: number): TurnLimit {
+  return { hardS, graceS: hardS, timedS: Number.POSITIVE_INFINITY }
 }
 
 export class Budget {
-  private readonly began = performance.now()
+  private readonly beganS: number
   /** When the last turn must end, so that the clean-up fits too. */
   private readonly endS: number
   private readonly decidingEndS: number
-  private readonly costlyS: number
-  readonly limits: Record<"check" | "mount" | "probe" | "trial" | "lookAgain" | "settle", number>
+  readonly limits: Record<"answer" | "mount" | "probe" | "check" | "lookAgain" | "settle" | "hungCleanUp", number>
 
+  /** `clock` gives seconds. */
   constructor(
     readonly totalS: number,
     hasOtherRows: boolean,
+    private readonly clock: () => number = () => performance.now() / 1000,
   ) {
+    this.beganS = clock()
     this.endS = totalS - Math.min(totalS / 3, Math.max(2, totalS / 10))
     this.decidingEndS = hasOtherRows ? Math.min(this.endS, totalS * DECIDING_SHARE) : this.endS
-    this.costlyS = Math.max(1, totalS / 30)
     this.limits = {
-      check: Math.max(5, totalS / 10),
+      answer: Math.max(5, totalS / 10),
       mount: Math.min(this.endS, Math.max(10, totalS / 3)),
       probe: Math.max(2, totalS / 10),
-      trial: totalS / 2,
+      check: totalS / 2,
       lookAgain: totalS / 10,
       settle: totalS / 100,
+      hungCleanUp: Math.max(1, totalS / 50),
     }
   }
 
   get usedS(): number {
-    return (performance.now() - this.began) / 1000
+    return this.clock() - this.beganS
   }
 
   get leftS(): number {
@@ -65,28 +81,24 @@ export class Budget {
     return (seconds * this.totalS) / this.decidingEndS
   }
 
-  /**
-   * `fastest` is the fastest finished turn of another candidate, and `earlier` are this candidate's own turns.
-   * `waiting` counts the turns still to take in this round, and `rivals` all the other candidates in it.
-   */
-  decidingTurn(fastest: Turn | undefined, earlier: Turn[], waiting: number, rivals: number): TurnLimit {
-    const leftS = this.leftForDecidingS
-    if (!fastest) {
-      const isFirst = earlier.length === 0 && waiting > 1
-      return wallLimit(isFirst ? Math.min(leftS / waiting, this.totalS / 4) : leftS / waiting)
+  decidingTurn({ fastest, earlier, waiting, rivals }: Situation): TurnLimit {
+    const { totalS, leftForDecidingS: leftS } = this
+    const isFirst = earlier.length === 0
+    const shareS = isFirst || !fastest ? leftS / waiting : leftS
+    const slowestS = earlier.reduce((most, { time, wallS }) => (time === null ? most : Math.max(most, wallS)), 0)
+    const usualS = Math.max(totalS / 8, BEYOND_OWN_SLOWEST * slowestS)
+    if (!fastest)
+      return hardLimit(Math.min(shareS, slowestS > 0 ? usualS : isFirst && waiting > 1 ? totalS / 4 : leftS))
+    return {
+      hardS: Math.min(shareS, Math.max(usualS, 2 * BEYOND_LARGE_GAP * fastest.wallS)),
+      // The first turn gets longer, so that the table has a figure.
+      graceS: isFirst ? totalS / 8 : Math.max(1, totalS / 30 / Math.max(1, rivals)),
+      timedS: BEYOND_LARGE_GAP * (fastest.timedS + EVENT_DELAY_S) + EVENT_DELAY_S,
     }
-    const unitS = fastest.timedS + EVENT_DELAY_S
-    const mayShowLargeGap = earlier.every(({ timedS }) => timedS - EVENT_DELAY_S >= LARGE_GAP * unitS)
-    const factor = mayShowLargeGap ? BEYOND_LARGE_GAP : CLEAR_LOSS
-    const affordableS = leftS / (2 * Math.max(2, USUAL_ROUNDS - earlier.length) * rivals)
-    // The first turn gets longer, so that the table has a figure.
-    const afterS = earlier.length === 0 ? this.totalS / 8 : mayShowLargeGap ? this.costlyS : affordableS
-    const wallS = Math.min(earlier.length === 0 ? leftS / waiting : leftS, Math.max(afterS, 2 * factor * fastest.wallS))
-    return { wallS, afterS, timedS: factor * unitS + EVENT_DELAY_S }
   }
 
   /** A turn at a row that does not decide may take three times its share of what is left. */
   otherTurn(waiting: number): TurnLimit {
-    return wallLimit(this.leftS * (waiting === 1 ? 1 : Math.min(1 / 2, 3 / waiting)))
+    return hardLimit(this.leftS * (waiting === 1 ? 1 : Math.min(1 / 2, 3 / waiting)))
   }
 }

@@ -1,20 +1,21 @@
-import { asClause, Failure, failed } from "../../../result/failure"
-import type { FailedMeasurement, Measurement, OkMeasurement, Warning } from "../../../result/measurement-schema"
-import { METRICS, type MetricId } from "../../../result/metrics"
+import { Failure, failed } from "../../../result/failure"
+import type {
+  FailedMeasurement,
+  Measurement,
+  Measurements,
+  OkMeasurement,
+  Warning,
+} from "../../../result/measurement-schema"
+import type { MetricId } from "../../../result/metrics"
 import { pool } from "../../../result/pool"
-import type { StoreResult } from "../../../result/sandbox-schema"
 import { counted, formatNumber } from "../../../result/units"
-import { distinct } from "../../../result/warnings"
-import type { Volume } from "../../core/mount"
-import type { Store } from "../../core/store"
-import type { StoreRecorder } from "../store-recorder"
-import type { Trial } from "../trial"
-import type { Turn } from "./round"
+import { FailureLog } from "./failures"
+import type { TurnPlan, TurnSample } from "./turn"
 
 /** One candidate's turns at one row. */
 interface Samples {
   finished: { measurement: OkMeasurement; timedS: number }[]
-  stopped: (Omit<Turn, "atS"> & { tooSlow: boolean })[]
+  stopped: { timedS: number; wallS: number; tooSlow: boolean }[]
   failure?: FailedMeasurement
 }
 
@@ -33,49 +34,39 @@ function stoppedFailure({ stopped }: Samples): Failure {
   return new Failure({ code: tooSlow ? "TOO_SLOW" : "BUDGET", message, after_s }, "timed-out")
 }
 
-/** Says why a failed row rules a candidate out, in words that follow its name. */
-export function reasonOf(row: MetricId, { status, error }: Pick<FailedMeasurement, "status" | "error">): string {
-  const { label, program } = METRICS[row]
-  if (error.missing_operations) return `cannot run ${program ?? label} (no ${error.missing_operations.join(", ")})`
-  const cause = error.syscall ? `${error.syscall}: ${error.code}` : asClause(error.message)
-  return `${status === "unsupported" ? "cannot do" : "failed at"} ${label} (${cause})`
-}
-
-/** A store that `choose` considers, and everything measured on it. */
+/** What `choose` knows of one store. */
 export class Candidate {
-  /** Why it cannot win. */
+  /** Why it cannot win, by its own fault. Reasons follow the name in a sentence. */
   ruledOut: string | undefined
+  /** Why it cannot be compared, where nothing is known against it. */
+  unmeasured: string | undefined
+  /** A check that could have ruled it out did not finish. It can be beaten, but it cannot win or tie. */
+  unchecked: string | undefined
+  /** Set if a larger budget would help an unmeasured or unchecked candidate. */
+  needsTime = false
   /** Set if it can take no turn at all. */
   unusable: Failure | undefined
   /** Whether its probe had to be stopped. It then takes its first turn after the others. */
   isSlow = false
-  /** The store on which it takes its turns at the rows that write. */
-  volume: Volume | undefined
+  /** The figure of a first turn that only warmed the caches. */
+  firstS: number | undefined
+  readonly failures = new FailureLog()
+  /** The failures of the turns that were taken again. */
+  readonly retakes: Failure[] = []
   private readonly rows = new Map<MetricId, Samples>()
 
-  constructor(
-    /** The trial of its provider. */
-    readonly trial: Trial,
-    readonly recorder: StoreRecorder,
-  ) {}
+  constructor(readonly name: string) {}
 
-  get store(): Store {
-    return this.recorder.store
+  get isEligible(): boolean {
+    return !this.ruledOut && !this.unmeasured
   }
 
-  get name(): string {
-    return this.store.name
-  }
-
-  /** A stopped turn leaves its files and its claim on the folder, so later turns use a new folder. */
-  get folder(): string | undefined {
-    const stops = new Set([...this.rows.values()].flatMap(({ stopped }) => stopped)).size
-    return stops > 0 ? `s${stops}` : undefined
-  }
-
-  giveUp(reason: string, failure: Failure): void {
-    this.ruledOut ??= reason
-    this.unusable ??= failure
+  get warnings(): Warning[] {
+    const latest = this.retakes.at(-1)
+    if (!latest) return []
+    const were = this.retakes.length === 1 ? "was" : "were"
+    const message = `${counted(this.retakes.length, "turn")} failed and ${were} taken again. The latest error: ${latest.message}`
+    return [{ code: "retaken", message }]
   }
 
   /** The rows that have not failed. */
@@ -87,49 +78,54 @@ export class Candidate {
     return rows.some((row) => this.samplesOf(row).stopped.length > 0)
   }
 
-  hasDirectSample(rows: MetricId[]): boolean {
-    return rows.some((row) => this.samplesOf(row).finished.some(({ measurement }) => measurement.direct))
+  hasHadTurnAt(row: MetricId): boolean {
+    const { finished, stopped, failure } = this.samplesOf(row)
+    return finished.length + stopped.length > 0 || failure !== undefined
   }
 
-  add(row: MetricId, measurement: Measurement, timedS: number): void {
-    if (measurement.status === "ok") this.samplesOf(row).finished.push({ measurement, timedS })
-    else this.samplesOf(row).failure = measurement
-  }
-
-  addStop(rows: MetricId[], turn: Omit<Turn, "atS">, tooSlow: boolean): void {
-    const stop = { ...turn, tooSlow }
-    for (const row of rows) this.samplesOf(row).stopped.push(stop)
-  }
-
-  discardSamples(rows: MetricId[]): void {
-    for (const row of rows) this.samplesOf(row).finished = []
-  }
-
-  /** `notRun` is the outcome of a row that had no turn. `newSandboxes` says whether each turn at a row had its own. */
-  result(rows: MetricId[], notRun: Failure, newSandboxes: (row: MetricId) => boolean): StoreResult {
-    const measured = rows.map((row) => [row, this.measurementOf(row, notRun, newSandboxes(row))] as const)
-    const { name, ...own } = this.recorder.snapshot()
-    return {
-      name,
-      provider: this.trial.provider.name,
-      ...own,
-      measurements: Object.fromEntries(measured),
-      warnings: distinct([...own.warnings, ...measured.flatMap(([, { warnings }]) => warnings)]),
+  /** A row without a measurement was stopped. */
+  add({ rows, limit }: TurnPlan, { measurements, timedS, wallS }: TurnSample): void {
+    for (const row of rows) {
+      const [measurement, samples] = [measurements[row], this.samplesOf(row)]
+      if (!measurement) samples.stopped.push({ timedS, wallS, tooSlow: timedS >= limit.timedS })
+      else if (measurement.status === "ok") samples.finished.push({ measurement, timedS })
+      else samples.failure = measurement
     }
   }
 
+  /** Records a turn whose failure is final. The rows that it finished keep their figures. */
+  addFailed(plan: TurnPlan, failure: Failure, sample?: TurnSample): void {
+    const failures = Object.fromEntries(plan.rows.map((row) => [row, failed(row, failure)]))
+    this.add(plan, { timedS: 0, wallS: 0, ...sample, measurements: { ...failures, ...sample?.measurements } })
+  }
+
+  discardSamples(rows: MetricId[]): void {
+    for (const row of rows) Object.assign(this.samplesOf(row), { finished: [], stopped: [] })
+  }
+
+  /** `notRun` is the outcome of a row that had no turn. */
+  measurements(rows: MetricId[], notRun: Failure): Measurements {
+    return Object.fromEntries(rows.map((row) => [row, this.measurementOf(row, notRun)]))
+  }
+
   /** The turns that ended are the faster ones, so they give no figure once half of all turns ran longer. */
-  private measurementOf(row: MetricId, notRun: Failure, newSandboxes: boolean): Measurement {
+  private measurementOf(row: MetricId, notRun: Failure): Measurement {
     const samples = this.samplesOf(row)
     const { finished, stopped, failure } = samples
     if (failure) return failure
-    const longestS = Math.max(-1, ...finished.map(({ timedS }) => timedS))
+    const longestS = finished.reduce((most, { timedS }) => Math.max(most, timedS), -1)
     const longer = stopped.filter(({ timedS }) => timedS > longestS).length
-    if (longer >= finished.length) return failed(row, longer > 0 ? stoppedFailure(samples) : (this.unusable ?? notRun))
+    if (longer >= finished.length) {
+      return failed(row, longer > 0 ? stoppedFailure(samples) : (this.unusable ?? this.failures.latest ?? notRun))
+    }
     const turns = finished.map(({ measurement }) => measurement)
     const pooled = pool(row, turns)
-    const warnings = [...pooled.warnings, ...(longer > 0 ? [stoppedTurns(row, longer)] : [])]
-    return { ...pooled, sandboxes: newSandboxes ? turns.length : 1, warnings }
+    return {
+      ...pooled,
+      ...(row === "exec" && this.firstS !== undefined && { first_s: this.firstS }),
+      sandboxes: turns.length,
+      warnings: [...pooled.warnings, ...(longer > 0 ? [stoppedTurns(row, longer)] : [])],
+    }
   }
 
   private samplesOf(row: MetricId): Samples {

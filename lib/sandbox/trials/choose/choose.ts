@@ -1,7 +1,8 @@
 /** `archil-bench choose`: one trial for each provider, with one contest between all their stores. */
-import { mergeWith } from "es-toolkit"
+import { mergeWith, pick } from "es-toolkit"
 import { withTimeout } from "../../../process/timeout"
 import { asClause, Failure, hasCode, interrupted } from "../../../result/failure"
+import type { MetricId } from "../../../result/metrics"
 import { safeFailure } from "../../../result/redact"
 import type { SandboxResult } from "../../../result/sandbox-schema"
 import { formatNumber } from "../../../result/units"
@@ -10,12 +11,17 @@ import type { Provider } from "../../core/provider"
 import type { Store } from "../../core/store"
 import type { TrialOptions } from "../options"
 import { leftoverError, runTrial } from "../run-trial"
+import { schedule } from "../schedule"
 import type { Trial } from "../trial"
 import { Budget } from "./budget"
-import { Candidate } from "./candidate"
 import { type Placed, renamed } from "./candidates"
 import { Contest } from "./contest"
+import { decisionOf } from "./decision"
+import { OtherRows } from "./other-rows"
+import { screen } from "./screening"
 import { type ChooseSettings, otherRows } from "./settings"
+import { StoreCandidate } from "./store-candidate"
+import { Turns, writesInPlace } from "./turns"
 
 /** Shortens the waits that the user did not set, so that they fit the budget. */
 function withinBudget(settings: ChooseSettings, { limits }: Budget): ChooseSettings {
@@ -27,15 +33,8 @@ function withinBudget(settings: ChooseSettings, { limits }: Budget): ChooseSetti
   }
 }
 
-function describe({
-  by,
-  budget_s,
-  margin_pct,
-  settle_s,
-  records,
-  look_again_s,
-}: ChooseSettings): Record<string, unknown> {
-  return { by, budget_s, margin_pct, settle_s, records, look_again_s }
+function describe(settings: ChooseSettings): Record<string, unknown> {
+  return pick(settings, ["by", "budget_s", "margin_pct", "allow_volatile", "settle_s", "records", "look_again_s"])
 }
 
 /** The settings of all the providers together. Several provider files would share one key, so `files` lists them. */
@@ -54,7 +53,7 @@ class Choice {
   private readonly results = new Map<Provider, SandboxResult>()
   /** The stores that could not be reached, and those whose provider could not be prepared. */
   private readonly unreachable = new Map<Store, Failure>()
-  private contest: Contest | undefined
+  private contest: Contest<StoreCandidate> | undefined
   private failure: Failure | undefined
 
   constructor(
@@ -94,7 +93,7 @@ class Choice {
   /** A store that hangs is ruled out, where any other error of its check is bad usage. */
   private withCheckLimit(given: Store): Store {
     const store = renamed(given, given.name)
-    const limitS = this.budget.limits.check
+    const limitS = this.budget.limits.answer
     if (!given.check) return store
     store.check = (): Promise<string> =>
       withTimeout(limitS, "reach it", async () => (await given.check?.()) as string).catch((error: unknown) => {
@@ -121,21 +120,29 @@ class Choice {
   }
 
   private async compete(trials: Trial[]): Promise<void> {
-    const all = trials.flatMap((trial) => trial.recorders.map((recorder) => new Candidate(trial, recorder)))
+    const { settings, budget } = this
+    const all = trials.flatMap((trial) => trial.recorders.map((recorder) => new StoreCandidate(trial, recorder)))
     const candidates = this.placed.flatMap(({ store }) => all.filter((candidate) => candidate.store === store))
     for (const candidate of candidates) {
       const failure = this.unreachable.get(candidate.store)
-      if (failure) candidate.giveUp(asClause(failure.message).replace(/^it /, ""), failure)
+      if (failure) candidate.markHung(asClause(failure.message).replace(/^it /, ""), failure, budget)
     }
     const save = (): void => {
       for (const trial of trials) trial.save()
       this.options.onResult?.(this.result(false))
     }
-    const { announce } = trials[0] as Trial
-    this.contest = new Contest(candidates, this.settings, this.budget, { announce, save })
-    await this.contest.run().catch((error: unknown) => {
+    const { announce, signal } = trials[0] as Trial
+    const contest = new Contest(candidates, settings, budget, { announce, save })
+    const turns = new Turns(candidates, budget)
+    this.contest = contest
+    try {
+      announce("checking the candidates")
+      await screen(candidates, settings, budget)
+      const last = await schedule(turns, contest, signal).finally(() => contest.end())
+      await schedule(turns, new OtherRows(candidates, settings, budget, { announce, save }), signal, last)
+    } catch (error) {
       this.failure = safeFailure(error)
-    })
+    }
   }
 
   /** A candidate's failure is a finding, so the command fails only for a fault of its own or for leftovers. */
@@ -152,17 +159,19 @@ class Choice {
       (all, result) => mergeWith(all, result.timings, (earlier = [], more) => [...earlier, ...more]),
       {},
     )
+    const files = contest?.files ?? settings.files
+    const sharesSandbox = (row: MetricId): boolean => providers.length === 1 && writesInPlace([row])
     return {
       ...first,
       provider: providers.length === 1 ? first.provider : null,
       ended_at: new Date().toISOString(),
       outcome: !final ? "running" : isInterrupted ? "interrupted" : error ? "failed" : "completed",
       ...(error && { error }),
-      settings: { ...first.settings, provider: providerSettings(results) },
+      settings: { ...first.settings, files, provider: providerSettings(results) },
       stores:
-        contest?.candidates.map((one) => one.result(settings.only, notRun, (row) => contest.hasNewSandboxes(row))) ??
+        contest?.candidates.map((one) => one.result(settings.only, notRun, sharesSandbox, files)) ??
         results.flatMap(({ stores }) => stores),
-      ...(contest && { decision: contest.decision(final, isInterrupted) }),
+      ...(contest && { decision: decisionOf(contest, final, isInterrupted) }),
       timings,
       ...(results.some(({ machines }) => machines) && {
         machines: Object.assign({}, ...results.map(({ machines }) => machines)),

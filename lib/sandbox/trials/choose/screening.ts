@@ -1,90 +1,99 @@
 /** The checks before the rounds. Each candidate has a sandbox of its own, so that one that hangs delays no other. */
-import { asClause, Failure, hasCode } from "../../../result/failure"
-import { firstUnanswered, whyRuledOut } from "../../../result/findings/finding"
+import { Semaphore } from "es-toolkit"
+import { blameOf } from "../../../result/blame"
+import { asClause, Failure } from "../../../result/failure"
+import { firstUnanswered } from "../../../result/findings/finding"
 import { findingsOf } from "../../../result/findings/saved"
 import { safeFailure } from "../../../result/redact"
-import { formatNumber } from "../../../result/units"
 import type { Mount } from "../../core/mount"
-import { bench } from "../bench"
 import type { Check } from "../check"
 import { checksOf } from "../checks"
-import { roomNeeded } from "../rows"
-import type { Trial } from "../trial"
+import { READING_ROWS, roomNeeded } from "../rows"
 import type { Budget } from "./budget"
-import type { Candidate } from "./candidate"
+import { applyFindings, applySetUpFailure, ruleOutVolatile } from "./eligibility"
+import { checkDataKept, probe } from "./first-checks"
+import type { ChooseSettings } from "./settings"
+import type { StoreCandidate } from "./store-candidate"
 import { stopAfter, subTrial } from "./sub-trial"
 
-/** A single call of the probe that takes this long counts as a hang. */
-const PROBE_STALL_S = 20
+/** Each local sandbox takes about 100 MB. */
+const AT_ONCE = 6
 
-async function probe(candidate: Candidate, mount: Mount, { limits }: Budget): Promise<void> {
-  const { trial, recorder } = candidate
-  const settings = { only: [], stall_timeout_s: Math.min(PROBE_STALL_S, trial.settings.stall_timeout_s) }
-  await stopAfter(limits.probe, trial.signal, async ({ signal }) => {
-    try {
-      const options = { settings, signal, folder: "probe" }
-      const { capabilities, outcome, error } = await bench(trial, recorder, mount, "probe", options)
-      recorder.result.capabilities = capabilities
-      if (outcome === "stalled" && error) throw new Failure(error, outcome)
-    } catch (error) {
-      if (!signal.aborted) throw error
-    }
-    candidate.isSlow = signal.aborted
-  })
+/** Whether a second try could end differently. */
+function isWorthRetry({ detail }: Pick<Failure, "detail">): boolean {
+  return blameOf({ detail }) !== "store" && !["BUDGET", "INTERRUPTED", "STEP_TIMEOUT"].includes(detail.code)
 }
 
-async function mountAndProbe(candidate: Candidate, budget: Budget): Promise<void> {
+function mountFirst(candidate: StoreCandidate, limitS: number): Promise<Mount> {
   const { trial, store } = candidate
-  const mount = await stopAfter(budget.limits.mount, trial.signal, async ({ signal }) => {
+  return stopAfter(limitS, trial.signal, async ({ signal }) => {
     const manager = trial.manager.scoped(signal)
-    const { volume } = await manager.createStore(store, roomNeeded(trial.settings))
-    candidate.volume = volume
-    return manager.openWith({ volume, role: "writer" })
-  })
-  await probe(candidate, mount, budget)
-  await trial.manager.close(mount.sandbox)
-}
-
-/** How long a check waits for a change to show. */
-function waitS({ settings }: Trial, { limits }: Budget): number {
-  return Math.min(settings.timeout_s, limits.probe)
-}
-
-async function runWithinBudget(check: Check, { trial, recorder }: Candidate, budget: Budget): Promise<void> {
-  const timeout_s = waitS(trial, budget)
-  await stopAfter(Math.min(budget.limits.trial, budget.leftS), trial.signal, async ({ signal }) => {
-    const own = subTrial(trial, recorder, signal, { timeout_s })
-    await check.run(own)
-    if (!trial.signal.aborted) await own.manager.releaseOwn()
+    const open = async (): Promise<Mount> => {
+      candidate.volume ??= (await manager.createStore(store, roomNeeded(trial.settings))).volume
+      return manager.openWith({ volume: candidate.volume, role: "writer" })
+    }
+    return open().catch(async (error: unknown) => {
+      const failure = safeFailure(signal.reason ?? error)
+      if (!isWorthRetry(failure)) throw failure
+      const mount = await open()
+      candidate.retakes.push(failure)
+      return mount
+    })
   })
 }
 
-async function checkSafety(candidate: Candidate, budget: Budget): Promise<void> {
+async function runCheck(check: Check, candidate: StoreCandidate, budget: Budget): Promise<void> {
+  const { trial, recorder } = candidate
+  const { limits } = budget
+  const once = (): Promise<void> =>
+    stopAfter(Math.min(limits.check, budget.leftS), trial.signal, async ({ signal }) => {
+      const own = subTrial(trial, recorder, signal, { timeout_s: Math.min(trial.settings.timeout_s, limits.probe) })
+      await check.run(own)
+      if (!trial.signal.aborted) await own.manager.releaseOwn()
+    })
+  const { findings } = recorder.result
+  const hadGap = firstUnanswered(findingsOf(recorder.result)) !== undefined
+  await once()
+  const error = firstUnanswered(findingsOf(recorder.result))?.error
+  if (hadGap || !error || !isWorthRetry({ detail: error })) return
+  candidate.retakes.push(new Failure(error))
+  recorder.result.findings = findings
+  await once()
+}
+
+async function screenOne(candidate: StoreCandidate, budget: Budget): Promise<void> {
   const { trial, store, recorder } = candidate
-  for (const check of checksOf("choose", { ...trial, stores: [store] })) await runWithinBudget(check, candidate, budget)
-  const findings = findingsOf(recorder.result)
-  candidate.ruledOut ??= whyRuledOut(findings)
-  // A store whose sharing was never tried may be as corrupt as any, so it must not win over one that was caught.
-  if (trial.settings.consistency && !trial.signal.aborted) candidate.ruledOut ??= firstUnanswered(findings)?.reason
-}
-
-async function screenOne(candidate: Candidate, budget: Budget): Promise<void> {
-  const { trial } = candidate
+  const limitS = Math.min(budget.limits.mount, budget.leftS)
   try {
-    await mountAndProbe(candidate, budget)
-    await checkSafety(candidate, budget)
+    const mount = await mountFirst(candidate, limitS)
+    recorder.result.findings = [await checkDataKept(candidate, mount, budget)]
+    await probe(candidate, mount, budget)
+    await trial.manager.close(mount.sandbox)
+    for (const check of checksOf("choose", { ...trial, stores: [store] })) await runCheck(check, candidate, budget)
+    applyFindings(candidate, findingsOf(recorder.result))
   } catch (error) {
     if (trial.signal.aborted) return
     const failure = safeFailure(error)
-    const late = `was not ready within ${formatNumber(budget.limits.mount)} s`
-    candidate.giveUp(hasCode(failure, "BUDGET") ? late : `cannot be used (${asClause(failure.message)})`, failure)
+    if (failure.code === "STALLED" && blameOf(failure) === "store") {
+      candidate.markHung(`stopped answering (${asClause(failure.message)})`, failure, budget)
+    } else applySetUpFailure(candidate, failure, limitS)
   }
 }
 
-export async function screen(candidates: Candidate[], budget: Budget): Promise<void> {
-  await Promise.all(candidates.filter(({ unusable }) => !unusable).map((candidate) => screenOne(candidate, budget)))
-  // If none was ready, the budget was too short, and that is no finding about the stores.
-  if (candidates.every(({ unusable }) => hasCode(unusable, "BUDGET"))) {
-    for (const candidate of candidates) candidate.ruledOut = undefined
+/** A sandbox's own disk is read in the sandbox that wrote it, which cannot be ranked against a read from a new one. */
+function ruleOutWarmReaders(candidates: StoreCandidate[]): void {
+  const own = candidates.filter(({ store }) => store.sharing === "private")
+  if (own.length < candidates.length) for (const one of own) one.ruledOut ??= "cannot be read from a new sandbox"
+}
+
+export async function screen(candidates: StoreCandidate[], settings: ChooseSettings, budget: Budget): Promise<void> {
+  const slots = new Semaphore(AT_ONCE)
+  const inTurn = async (candidate: StoreCandidate): Promise<void> => {
+    await slots.acquire()
+    await screenOne(candidate, budget).finally(() => slots.release())
   }
+  await Promise.all(candidates.filter(({ unusable }) => !unusable).map(inTurn))
+  if (READING_ROWS.includes(settings.by)) ruleOutWarmReaders(candidates)
+  if (settings.allow_volatile) return
+  ruleOutVolatile(candidates.map((candidate) => ({ candidate, warnings: candidate.recorder.snapshot().warnings })))
 }

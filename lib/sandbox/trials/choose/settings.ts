@@ -34,6 +34,9 @@ export function otherRows({ by, only }: ChooseSettings): MetricId[][] {
 export function parseChooseSettings(options: RawOptions): ChooseSettings {
   const { by = options.exec ? "exec" : "agent_task", ...own } = parseScope("choose", options)
   if (by === "exec" && options.exec === undefined) throw new UsageError("--by exec needs --exec, the command to time")
+  if (options.engine === "js" && METRICS[by].nativeOnly) {
+    throw new UsageError(`--engine js cannot measure ${by}. Leave it out, or decide by another row with --by or --exec`)
+  }
   const shown = options.only === undefined ? [] : parseRows("choose", options)
   return { ...parseTrialSettings("choose", { ...options, only: [...decidingRows(by), ...shown] }), ...own, by }
 }

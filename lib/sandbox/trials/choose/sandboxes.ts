@@ -1,0 +1,66 @@
+/** For each provider, the one sandbox that has all its candidates mounted. */
+import { uniq } from "es-toolkit"
+import { METRICS } from "../../../result/metrics"
+import { Mount, type Volume } from "../../core/mount"
+import type { Sandbox } from "../../core/sandbox"
+import type { Opened } from "../../core/sandbox-manager"
+import type { Trial } from "../trial"
+import { trialWarnings } from "../warnings"
+import type { Budget } from "./budget"
+import type { StoreCandidate } from "./store-candidate"
+import { stopAfter } from "./sub-trial"
+
+export class Sandboxes {
+  private readonly opened = new Map<Trial, Promise<Opened>>()
+
+  constructor(
+    private readonly candidates: StoreCandidate[],
+    private readonly budget: Budget,
+  ) {}
+
+  /** Starts them side by side. A failure is left for the turns to find. */
+  async openFor(candidates: StoreCandidate[]): Promise<void> {
+    await Promise.allSettled(uniq(candidates.map(({ trial }) => trial)).map((trial) => this.open(trial)))
+  }
+
+  async mountOf({ trial, volume }: StoreCandidate): Promise<Mount> {
+    const mount = (await this.open(trial)).mounts.get(volume as Volume)
+    if (mount instanceof Mount) return mount
+    throw mount
+  }
+
+  async ifOpen(trial: Trial): Promise<Sandbox | undefined> {
+    return (await this.opened.get(trial)?.catch(() => undefined))?.sandbox
+  }
+
+  async close(trial: Trial): Promise<void> {
+    const sandbox = await this.ifOpen(trial)
+    this.opened.delete(trial)
+    if (sandbox) await trial.manager.close(sandbox)
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all([...this.opened.keys()].map((trial) => this.close(trial)))
+  }
+
+  private open(trial: Trial): Promise<Opened> {
+    const opening =
+      this.opened.get(trial) ?? stopAfter(this.budget.leftS, trial.signal, ({ signal }) => this.start(trial, signal))
+    this.opened.set(trial, opening)
+    return opening
+  }
+
+  /** The programs of the rows are installed here, so that no turn's limit includes that. */
+  private async start(trial: Trial, signal: AbortSignal): Promise<Opened> {
+    const { manager, provider, settings } = trial
+    const usable = this.candidates.filter((candidate) => candidate.trial === trial && !candidate.unusable)
+    const wanted = usable.map((candidate) => ({ volume: candidate.volume as Volume, role: "writer" as const }))
+    trial.progress({ phase: `starting a sandbox on ${provider.name}` })
+    const opened = await manager.open(wanted, undefined, signal)
+    for (const program of uniq(settings.only.flatMap((row) => METRICS[row].program ?? []))) {
+      const failure = await manager.provideProgram(opened.sandbox, program, signal)
+      if (failure) for (const { recorder } of usable) recorder.warn(trialWarnings.notInstalled(failure.message))
+    }
+    return opened
+  }
+}
