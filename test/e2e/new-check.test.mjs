@@ -62,7 +62,7 @@ test("a check that fails says nothing against the store, and gives exit 1", asyn
 
 test.skipIf(missing("faultfs"))("its failure rules a store out, fails the gate, and is in each format", async () => {
   const [good, { dir: bad }] = [scratch(), await faultyStore({ rules: [{ op: "symlink", errno: "EPERM" }] })]
-  const { result } = await run(["choose", bad, good, "--exec=true", "--settle=0", "--json"])
+  const { result } = await run(["choose", bad, good, "--exec=true", "--settle=0", "--allow-volatile", "--json"])
   expect(result.decision).toMatchObject({ winner: good, ruled_out: [{ name: bad, reason: "cannot keep a symlink" }] })
 
   // This build does not have the check, so it reads the finding alone.

@@ -27,7 +27,7 @@ const FLAGS = {
   "./vol": `${WORK} ${OUTPUT} --batches=1 --out=a --strict`,
   run: `${WORK} ${TRIAL} --store=disk --batches=1 --rounds=1 --spread=1 --settle=1 --durability --consistency --probe
     --records=1 --look-again=1 --strict`,
-  choose: `${WORK} ${TRIAL} --by=create --budget=1m --margin=1 --settle=1 --consistency --records=1 --look-again=1
+  choose: `${WORK} ${TRIAL} --by=create --budget=1m --margin=1 --allow-volatile --settle=1 --consistency --records=1 --look-again=1
     --format=md`,
   load: `${WORK} ${TRIAL} --store=disk --sandboxes=1,2 --concurrency=1 --yes --strict`,
   durability: `${TRIAL} --store=disk --timeout=1 --records=1 --look-again=1`,

@@ -77,3 +77,11 @@ export function bindStore(name, changes = {}) {
 }
 
 export const ALL_OK = { create: "ok", write: "ok", read: "ok", visibility: "ok", provision: "ok", fork: "ok" }
+
+/** A provider file whose sandboxes are folders under $BACKING. */
+export const FOLDERS = {
+  name: "folders",
+  create: 'mkdir "$BACKING/$BENCH_SANDBOX"',
+  exec: 'cd "$BACKING/$BENCH_SANDBOX" && sh',
+  delete: 'rmdir "$BACKING/$BENCH_SANDBOX"',
+}

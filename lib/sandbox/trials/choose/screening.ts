@@ -66,10 +66,14 @@ async function screenOne(candidate: StoreCandidate, budget: Budget): Promise<voi
   const limitS = Math.min(budget.limits.mount, budget.leftS)
   try {
     const mount = await mountFirst(candidate, limitS)
-    recorder.result.findings = [await checkDataKept(candidate, mount, budget)]
+    const kept = await checkDataKept(candidate, mount, budget)
+    recorder.result.findings = [kept]
+    // A figure from such a store would be for work that it did not do.
+    if (kept.verdict === "fail" && kept.error) candidate.unusable = new Failure(kept.error)
     await probe(candidate, mount, budget)
     await trial.manager.close(mount.sandbox)
-    for (const check of checksOf("choose", { ...trial, stores: [store] })) await runCheck(check, candidate, budget)
+    const checks = candidate.unusable ? [] : checksOf("choose", { ...trial, stores: [store] })
+    for (const check of checks) await runCheck(check, candidate, budget)
     applyFindings(candidate, findingsOf(recorder.result))
   } catch (error) {
     if (trial.signal.aborted) return

@@ -75,7 +75,7 @@ it("refuses a command that sh would misread, before it runs anything", async () 
 
 it("keeps the working path of choose within 50 bytes of the candidate", async () => {
   const [a, b, log] = [scratch(), scratch(), join(scratch(), "log")]
-  const { code } = await workplace().run(["choose", a, b, "--exec", `pwd >> ${log}`, "--budget=8", "--settle=0"])
+  const { code } = await workplace().run(["choose", a, b, "--exec", `pwd >> ${log}`, "--margin=100000", "--settle=0"])
   expect(code).toBe(0)
   expect(new Set(lines(log).map((path) => path.slice(0, a.length)))).toEqual(new Set([a, b]))
   for (const path of lines(log)) expect(path.length - a.length).toBeLessThanOrEqual(50)

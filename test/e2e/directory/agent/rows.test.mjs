@@ -3,11 +3,13 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statS
 import { join } from "node:path"
 import { sum } from "simple-statistics"
 import { describe, expect, it } from "vitest"
-import { measure } from "../../../../dist/index.js"
+import { measure, runSuite } from "../../../../dist/index.js"
 import { AGENT_ROWS, all, fewFiles, GIT_ROWS, TREE_ROWS } from "../../../support/agent.mjs"
 import { cli, scratch } from "../../../support/cli.mjs"
 import { left } from "../../../support/faults.mjs"
 import { statuses } from "../../../support/measurements.mjs"
+import { faultyStore } from "../../../support/mounts/for-test.mjs"
+import { missing } from "../../../support/mounts/index.mjs"
 import { lacks } from "../../../support/need.mjs"
 import { pathWithOnly } from "../../../support/programs.mjs"
 
@@ -26,6 +28,15 @@ describe.skipIf(lacks("git", "sqlite3"))("the agent group", () => {
     expect(execFileSync("git", ["--version"]).toString()).toContain(`version ${agent_task.program.slice(4)}`)
     expect(sqlite_commit).toMatchObject({ unit: "ms", n: 2, program: expect.stringMatching(/^sqlite3 3\./) })
     expect(left(dir)).toEqual([])
+  })
+
+  it.skipIf(missing("faultfs"))("keeps the steps that a single stopped run has finished", async () => {
+    const { dir } = await faultyStore({ rules: [{ op: "create", match: "COMMIT_EDITMSG", delayMs: 1000 }] })
+    const stop = new AbortController()
+    const onProgress = ({ metric }) => metric === "git_commit" && stop.abort()
+    const only = ["git_clone", "git_status", "git_commit", "agent_task"]
+    const result = await runSuite(dir, { only, files: 100, runs: 1, signal: stop.signal, onProgress })
+    expect(only.map((row) => result.measurements[row].status)).toEqual(["ok", "ok", "interrupted", "interrupted"])
   })
 
   it.each(["git_clone", "git_status", "git_commit", "tree_read"])("measure() gives %s alone", async (id) => {

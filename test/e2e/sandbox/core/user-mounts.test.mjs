@@ -16,7 +16,7 @@ function folder(place, name) {
 }
 
 it.each([
-  ["choose on directories", (place) => ["choose", folder(place, "a"), folder(place, "b"), "--json", "--budget=8"]],
+  ["choose on directories", (place) => ["choose", folder(place, "a"), folder(place, "b"), "--json", "--budget=40"]],
   ["run on the sandbox's disk", () => ["run", "--store", "disk"]],
   ["run on a store file", (place) => ["run", "--store", place.storeFile(bindStore("bound"))]],
   [

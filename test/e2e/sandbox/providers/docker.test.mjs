@@ -54,7 +54,7 @@ describe.skipIf(missing("docker"))("on a real Docker engine", { timeout: 240_000
     const place = workplace()
     // Only the container lacks the folder, so it is plainly slower.
     const commit = `test -d ${place.backing} || sleep 0.5`
-    const quick = ["--by=create", "--creates=1", "--commit", commit, "--settle=0", "--json"]
+    const quick = ["--by=create", "--creates=1", "--commit", commit, "--settle=0", "--allow-volatile", "--json"]
     const { stores, decision } = await succeed(place, ["choose", `disk@${EXAMPLE}`, place.backing, ...quick])
     expect(stores.map((store) => [store.provider, store.measurements.create.status])).toEqual([
       ["container", "ok"],

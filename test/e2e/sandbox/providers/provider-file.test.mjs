@@ -2,15 +2,9 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { statuses } from "../../../support/measurements.mjs"
-import { workplace } from "../../../support/trial.mjs"
+import { FOLDERS, workplace } from "../../../support/trial.mjs"
 
 /** A sandbox is a folder. */
-const FOLDERS = {
-  name: "folders",
-  create: 'mkdir "$BACKING/$BENCH_SANDBOX"',
-  exec: 'cd "$BACKING/$BENCH_SANDBOX" && sh',
-  delete: 'rmdir "$BACKING/$BENCH_SANDBOX"',
-}
 const CREATE = ["--only=create", "--creates=5"]
 
 function runWith(place, changes, args = CREATE, command = "run") {

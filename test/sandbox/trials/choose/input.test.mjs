@@ -69,6 +69,11 @@ it.each([
   expect([settings.by, otherRows(settings)]).toEqual([by, others])
 })
 
+it("refuses a deciding row that the portable engine cannot measure", () => {
+  expect(() => parseChooseSettings({ engine: "js" })).toThrow("--engine js cannot measure agent_task")
+  expect(parseChooseSettings({ engine: "js", by: "create" }).by).toBe("create")
+})
+
 it("reads a budget in any unit", () => {
   const units = fc.constantFrom(["", 1], ["s", 1], ["m", 60], [" min", 60], ["H", 3600])
   forAll([fc.integer({ min: 1, max: 24 }), units], (amount, [unit, seconds]) => {

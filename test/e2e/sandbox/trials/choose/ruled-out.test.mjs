@@ -1,13 +1,15 @@
+import { readdirSync } from "node:fs"
 import { expect, test } from "vitest"
 import { scratch } from "../../../../support/cli.mjs"
 import { scratchOnDisk } from "../../../../support/folders.mjs"
-import { faultyStore } from "../../../../support/mounts/for-test.mjs"
-import { missing } from "../../../../support/mounts/index.mjs"
+import { faultyStore, forTest } from "../../../../support/mounts/for-test.mjs"
+import { missing, mountTmpfs } from "../../../../support/mounts/index.mjs"
 import { lacks } from "../../../../support/need.mjs"
-import { bindStore, workplace } from "../../../../support/trial.mjs"
+import { bindStore, FOLDERS, workplace } from "../../../../support/trial.mjs"
 
+/** The temporary folder may be memory or an overlay. */
 async function choose(place, ...args) {
-  const { code, stderr, result } = await place.run(["choose", ...args, "--settle=0", "--json"])
+  const { code, stderr, result } = await place.run(["choose", ...args, "--settle=0", "--allow-volatile", "--json"])
   expect(code, stderr).toBe(0)
   place.expectNothingLeft()
   return result
@@ -54,18 +56,75 @@ test.skipIf(missing("bind")).each([
   expect(stores[0].durability.error.message).toContain("bad superblock")
 })
 
-test("a mount that fails or never ends rules out only its store", async () => {
+test("a mount that fails rules its store out, and one that never ends leaves no winner", async () => {
   const [place, dir] = [workplace(), scratch()]
   const broken = place.storeFile({ name: "broken", mount: "echo no route >&2; exit 1" })
-  const hung = place.storeFile({ name: "hung", mount: "sleep 900" })
-  const { decision } = await choose(place, broken, hung, dir, "--exec=true", "--budget=30")
-  expect([decision.winner, decision.ruled_out]).toEqual([
-    dir,
-    [
-      { name: "broken", reason: expect.stringMatching(/^cannot be used \(.*no route/) },
-      { name: "hung", reason: "was not ready within 10.0 s" },
-    ],
+  const slow = place.storeFile({ name: "slow", mount: "sleep 900" })
+  const { decision } = await choose(place, broken, slow, dir, "--exec=true", "--budget=45")
+  expect(decision).toMatchObject({
+    verdict: "undecided",
+    leader: dir,
+    ruled_out: [{ name: "broken", reason: expect.stringMatching(/^cannot be used \(.*no route/) }],
+    unmeasured: [{ name: "slow", reason: "was not ready within 15.0 s" }],
+    budget_needed_s: 135,
+  })
+})
+
+test.skipIf(missing("faultfs"))("a store that drops writes gets no figure, though the command succeeds", async () => {
+  const [good, bad] = [scratch(), await faultyStore({ rules: [{ op: "write", ignore: true }] })]
+  const { decision, stores } = await choose(workplace(), bad.dir, good, "--exec=echo text > file")
+  expect(decision).toMatchObject({
+    winner: good,
+    ruled_out: [{ reason: expect.stringMatching(/^does not keep data/) }],
+  })
+  expect(stores[0].measurements.exec.status).toBe("failed")
+})
+
+test.skipIf(missing("faultfs") || missing("tmpfs"))("memory is ruled out, and still has a figure", async () => {
+  const [memory, other] = [await forTest(mountTmpfs()), await faultyStore()]
+  const { result } = await workplace().run(["choose", memory.dir, other.dir, "--exec=true", "--settle=0", "--json"])
+  expect(result.decision).toMatchObject({
+    winner: other.dir,
+    ruled_out: [{ reason: expect.stringMatching(/^is memory/) }],
+  })
+  expect(result.stores[0].measurements.exec.status).toBe("ok")
+})
+
+test.skipIf(missing("faultfs"))("a leader that hangs is ruled out, and its folder is left to teardown", async () => {
+  const [place, good, bad] = [workplace(), scratch(), await faultyStore()]
+  const exec = `--exec=case $PWD in ${good}/*) sleep 0.3; esac`
+  const running = place.start([
+    "choose",
+    bad.dir,
+    good,
+    exec,
+    "--budget=80",
+    "--settle=0",
+    "--allow-volatile",
+    "--json",
   ])
+  await running.waitForStderr(/round 1:/)
+  await bad.configure({ rules: [{ op: "*", hang: true }] })
+  const { code, result } = await running.finished
+  await bad.configure()
+  expect(result.decision).toMatchObject({
+    winner: good,
+    ruled_out: [{ reason: expect.stringMatching(/^stopped answering/) }],
+  })
+  expect([code, result.error.code]).toEqual([1, "LEFT_BEHIND"])
+  expect((await place.run(["teardown"])).code).toBe(0)
+  expect(readdirSync(bad.dir)).toEqual([])
+  place.expectNothingLeft()
+})
+
+test("a command or a provider that fails once costs only that turn", async () => {
+  const [place, dir] = [workplace(), scratch()]
+  const failingOnce = (name, call) => `echo >> ${place.home}/${name}; [ $(wc -l < ${place.home}/${name}) != ${call} ]`
+  const file = place.storeFile({ ...FOLDERS, create: `${failingOnce("creates", 3)} && ${FOLDERS.create}` })
+  const exec = `--exec=case $PWD in ${dir}/*) exit 1;; *) ${failingOnce("runs", 4)}; esac`
+  const { decision, stores } = await choose(place, `disk@${file}`, dir, exec)
+  expect(decision).toMatchObject({ winner: stores[0].name, ruled_out: [{ name: dir }], unmeasured: [] })
+  expect(stores[0].warnings).toContainEqual({ code: "retaken", message: expect.stringMatching(/^2 turns failed/) })
 })
 
 test.skipIf(missing("faultfs"))("a directory that hangs from the start is ruled out", async () => {

@@ -31,6 +31,7 @@ test("names the faster store, and compare shows the saved result with the same a
   expect(result.decision).toMatchObject({ by: "exec", verdict: "winner", winner: fast, ruled_out: [] })
   const [{ measurements, capabilities }] = result.stores
   expect([measurements.exec.n, measurements.create.n]).toEqual([result.decision.rounds, 10])
+  expect(measurements.exec.first_s).toBeGreaterThan(0.4)
   expect(capabilities.rename).toEqual({ works: true })
   expect(stdout.startsWith(`Use ${fast}.`), stdout).toBe(true)
   expect(stderr).toContain(`round 1: ${fast} leads, ${slow}`)
@@ -96,12 +97,22 @@ test("a row that needs new sandboxes can decide, and a sandbox's own disk cannot
 test.skipIf(missing("podman"))("across providers, each round has new sandboxes", async () => {
   const { image, env } = await podmanImage()
   const dir = scratch()
-  const args = [dir, "disk@podman", "--image", image, "--settle=0", "--exec", `case $PWD in ${dir}/*) exit 1; esac`]
+  const args = [
+    dir,
+    "disk@podman",
+    "--image",
+    image,
+    "--settle=0",
+    "--allow-volatile",
+    "--exec",
+    `case $PWD in ${dir}/*) exit 1; esac`,
+  ]
   const place = workplace(env)
   const { result } = await decide(place, args)
   expect([result.provider, result.stores.map(({ provider }) => provider)]).toEqual([null, ["local", "podman"]])
   expect(result.stores[1].measurements.exec).toMatchObject({ n: 3, sandboxes: 3 })
-  expect(result.timings.sandbox_create).toHaveLength(2 + 1 + 3)
+  // The checks, the warm-up round, the rounds until the directory is ruled out, and the last round.
+  expect(result.timings.sandbox_create).toHaveLength(2 + 2 + 2 * 2 + 1)
 })
 
 test("--dry-run creates nothing, and a path that is no directory is bad usage", async () => {

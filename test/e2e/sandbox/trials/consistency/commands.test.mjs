@@ -95,7 +95,7 @@ test("run adds the trial and the probe", async () => {
 test.skipIf(missing("bindfs"))("choose rules out a store that serves corrupt data", async () => {
   const [place, dir] = [workplace(), scratch()]
   const args = [place.storeFile(bindfsStore(3)), dir, "--exec=true", "--consistency", "--look-again=0", "--settle=0"]
-  const { code, stdout, stderr } = await place.run(["choose", ...args])
+  const { code, stdout, stderr } = await place.run(["choose", ...args, "--allow-volatile"])
   expect(code, stderr).toBe(0)
   expect(stdout.replace(/\s+/g, " ")).toMatch(/Ruled out: bindfs serves corrupt data.* sharing one mount corrupt/)
   place.expectNothingLeft()
