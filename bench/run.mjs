@@ -14,6 +14,8 @@ const SUITES = {
   tree: [],
   ranking: ["sshfs", "rclone", "s3fs"],
   choose: ["faultfs", "sshfs", "rclone", "s3fs"],
+  size: ["sshfs", "rclone", "s3fs"],
+  turns: [],
   footprint: [],
   startup: [],
   accuracy: ["faultfs"],

@@ -103,3 +103,10 @@ export function search(tree, ...flags) {
   const argv = ["rg", "--no-config", "--no-ignore", ...flags, "qzxjkvqzxjkv", tree]
   return output(argv).catch((error) => (error.code === 1 ? "" : Promise.reject(error)))
 }
+
+/** Starts each of these, and calls `use` with what they give, by name. A starter also gets the earlier ones. */
+export function withAll(starters, use, started = {}) {
+  const [[name, start] = [], ...others] = Object.entries(starters)
+  if (!start) return use(started)
+  return start((value) => withAll(Object.fromEntries(others), use, { ...started, [name]: value }), started)
+}

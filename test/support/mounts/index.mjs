@@ -1,7 +1,7 @@
 export { mountBind } from "./bind.mjs"
 export { mountBindfs } from "./bindfs.mjs"
 export { memoryCgroup } from "./cgroup.mjs"
-export { delaySshd } from "./delay-proxy.mjs"
+export { delayS3, delaySshd } from "./delay-proxy.mjs"
 export { mountFaultFs } from "./faultfs.mjs"
 export { gvisorCommand } from "./gvisor.mjs"
 export { mountLoop } from "./loop.mjs"
