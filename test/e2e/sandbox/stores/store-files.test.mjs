@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process"
+import { spawn, spawnSync } from "node:child_process"
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { readdir } from "node:fs/promises"
 import { join } from "node:path"
@@ -196,11 +196,15 @@ describe("the example store files work", () => {
     mkdirSync(point)
     const env = { ...process.env, ...variables, BENCH_STORE: ".", BENCH_BRANCH: ".", BENCH_MOUNT: point }
     const run = (command) => spawnSync("sh", ["-c", command], { env, stdio: "ignore" }).status
+    // The client stays in the foreground.
+    const client = spawn("sh", ["-c", mount], { env, stdio: "ignore" })
     try {
-      expect([run(mount), run('ls "$BENCH_MOUNT"'), run(cut)]).toEqual([0, 0, 0])
+      await expect.poll(() => run('mountpoint -q "$BENCH_MOUNT"'), { timeout: 60_000 }).toBe(0)
+      expect([run('ls "$BENCH_MOUNT"'), run(cut)]).toEqual([0, 0])
       await expect.poll(() => readdir(point).catch(({ code }) => code), { timeout: 10_000 }).toBe("ENOTCONN")
     } finally {
       run('fusermount3 -uz "$BENCH_MOUNT"')
+      client.kill()
     }
   }
 
