@@ -10,7 +10,7 @@ import { freePorts, LOOPBACK } from "./ports.mjs"
 const HOST = "fixture-sshd"
 
 /**
- * `ssh -F sshConfig host` logs in as this user, with this process's PATH and without a prompt.
+ * `ssh -F sshConfig host` logs in as this user, with this process's PATH, a HOME of its own and without a prompt.
  * `env` is set in each login, and `server` and `client` are more lines for the two configs.
  */
 export function startSshd({ env = {}, server = [], client = [] } = {}) {
@@ -33,7 +33,9 @@ export function startSshd({ env = {}, server = [], client = [] } = {}) {
       "UsePAM no",
       "MaxStartups 100",
       "MaxSessions 100",
-      `SetEnv ${Object.entries({ PATH: process.env.PATH, ...env })
+      // The default key exchange, and this user's start-up files, can each take longer than the rest of a login.
+      "KexAlgorithms curve25519-sha256",
+      `SetEnv ${Object.entries({ PATH: process.env.PATH, HOME: home, ...env })
         .map(([name, value]) => `"${name}=${value}"`)
         .join(" ")}`,
       "Subsystem sftp internal-sftp",
