@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process"
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test, vi } from "vitest"
 import { createProvider, run } from "../../../../dist/sandbox.js"
@@ -62,6 +71,23 @@ describe.skipIf(missing("bind"))("nothing is left behind", () => {
     const { code, result } = await place.run(["teardown"])
     expect(code).toBe(0)
     expect(result.removed.map(({ kind }) => kind)).toContain("store")
+    place.expectNothingLeft()
+  })
+
+  test("by teardown, which unmounts cleanly though the sandbox holds the bundle of another release", async () => {
+    const place = workplace()
+    const [started, unmounted] = ["started", "unmounted"].map((name) => join(place.home, name))
+    const store = bindStore("old", { unmount: `umount -l "$BENCH_MOUNT" && touch ${unmounted}` })
+    const exec = `touch ${started}; sleep 600`
+    const { child, finished } = place.start(["run", "--store", place.storeFile(store), "--exec", exec])
+    await vi.waitUntil(() => existsSync(started), { timeout: 100_000 })
+    child.kill("SIGKILL")
+    await finished
+    const bundles = readdirSync(place.home, { recursive: true }).filter((name) => name.endsWith("/bench.mjs"))
+    expect(bundles).toHaveLength(1)
+    writeFileSync(join(place.home, bundles[0]), "JSON.parse(process.env.REQUEST_OF_ANOTHER_PROTOCOL)")
+    const { code, result } = await place.run(["teardown"])
+    expect([code, result.warnings, existsSync(unmounted)]).toEqual([0, [], true])
     place.expectNothingLeft()
   })
 
