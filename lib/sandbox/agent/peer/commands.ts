@@ -7,7 +7,7 @@ import type { ErrorDetail } from "../../../result/measurement-schema"
 import type { AgentContext } from "../protocol"
 import { applyChange, awaitChange, fillCaches } from "./changes"
 import { PeerContext } from "./context"
-import { control } from "./control"
+import { control, controlStep } from "./control"
 import {
   append,
   awaitEvent,
@@ -36,6 +36,7 @@ const COMMANDS = {
   close,
   closeDatabase,
   control,
+  controlStep,
   createExclusive,
   device,
   exists,

@@ -4,6 +4,8 @@ import { ifExists } from "../../../directory/target/files"
 import type { PeerContext } from "./context"
 import { readToEnd, writeSynced } from "./files"
 
+export type HandoffStep = "change" | "add" | "rename" | "delete"
+
 const TEXT = "changed\n"
 
 async function writeAndRead(path: string): Promise<boolean> {
@@ -16,7 +18,7 @@ async function exists(path: string): Promise<boolean> {
 }
 
 /** Each returns whether it had its effect. */
-const STEPS = {
+export const STEPS: Record<HandoffStep, (folder: string) => Promise<boolean>> = {
   change: (folder) => writeAndRead(`${folder}/file`),
   add: (folder) => writeAndRead(`${folder}/added`),
   rename: async (folder) => {
@@ -27,9 +29,8 @@ const STEPS = {
     await fs.unlink(`${folder}/file`)
     return !(await exists(`${folder}/file`))
   },
-} satisfies Record<string, (folder: string) => Promise<boolean>>
+}
 
-export type HandoffStep = keyof typeof STEPS
 export const HANDOFF_STEPS = Object.keys(STEPS) as HandoffStep[]
 
 export function takeStep({ step, folder }: { step: HandoffStep; folder: string }, peer: PeerContext): Promise<boolean> {

@@ -61,7 +61,10 @@ async function tryOnce(
     return { verdict: "never", lag_ms: null, detail: `the file itself was not seen within ${limitS} s` }
   }
   const refusal = await withoutShortOutage(() => writer.call("applyChange", subject)).catch(callErrorText)
-  if (refusal) return { verdict: "unsupported", lag_ms: null, detail: refusal }
+  if (refusal) {
+    await writer.controlSteps()
+    return { verdict: "unsupported", lag_ms: null, detail: refusal }
+  }
   await writer.commit()
   const found = judgeLooks(await reader.call("awaitChange", subject), limitS)
   return cached === "size" ? { ...found, detail: `${found.detail}, with only the file's size cached` } : found

@@ -15,7 +15,7 @@ import { prepareChanges, REPEATS, tryChange } from "./changes"
 import { type Check, judgeError, type Peers, type ReadBack, unsupported } from "./check"
 import { append, exclusiveCreate, FILE_LINE, inotify, lockCheck, RANDOM_STEPS, randomOps } from "./file-checks"
 import { checkHandoff, type OwnFailures, prepareHandoff } from "./handoff"
-import { Peer, REFUSALS } from "./peer"
+import { DENIALS, Peer, REFUSALS } from "./peer"
 import { sqlite } from "./sqlite-check"
 
 const CHECKS: Record<string, Check> = {
@@ -49,7 +49,7 @@ function whyOneClient({ sharing, recipe }: Store): string {
 function readOnlyErrors(client: number, isAlone: boolean): string[] {
   if (client === 0) return []
   // Beside a writer, a client may be read-only, or may not yet see the folder that the writer made.
-  return isAlone ? ["EACCES", "EPERM"] : [...REFUSALS, "ENOENT"]
+  return isAlone ? DENIALS : [...REFUSALS, "ENOENT"]
 }
 
 /** The trial of one store. A verdict is recorded only once the mounts are known to be in place and working. */
@@ -128,7 +128,7 @@ class StoreTrial {
       await first.call("write", { name: `${id}/file`, text: `${FILE_LINE}\n` })
       const more = await prepare?.(first).catch(async (error: unknown) => {
         const verdict = judgeError(error)
-        await this.verifyPeers()
+        await this.verifyPeers(verdict)
         this.found.checks[id] = verdict
       })
       names.push(`${id}/file`, ...(more ?? []))
@@ -167,7 +167,7 @@ class StoreTrial {
   private async check(id: string, run: () => Promise<CheckResult | ReadBack>): Promise<void> {
     this.trial.announce(`${this.recorder.store.name}: ${id}`)
     const outcome = await run().catch(judgeError)
-    await this.verifyPeers()
+    await this.verifyPeers(typeof outcome === "function" ? undefined : outcome)
     if (typeof outcome === "function") this.readBacks.set(id, outcome)
     else this.found.checks[id] = outcome
     this.save()
@@ -221,8 +221,10 @@ class StoreTrial {
     return peer
   }
 
-  private async verifyPeers(): Promise<void> {
+  /** A result that counts against the store may also come from an outage of only one kind of call. */
+  private async verifyPeers(result?: CheckResult): Promise<void> {
     await Promise.all(this.peers.map((peer) => peer.control()))
+    if (result && result.verdict !== "holds") await Promise.all(this.peers.map((peer) => peer.controlSteps()))
   }
 
   /** After an abort, the trial's own clean-up removes the sandboxes. */

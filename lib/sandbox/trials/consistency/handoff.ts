@@ -5,7 +5,7 @@ import { lookAgain } from "../steps"
 import type { Trial } from "../trial"
 import { broken, holds, unsupported, withoutShortOutage } from "./check"
 import { FILE_LINE } from "./file-checks"
-import { callErrorText, type Peer } from "./peer"
+import { callErrorText, DENIALS, type Peer } from "./peer"
 
 /** Why the first sandbox could not take a step on its own files. Such a step shows nothing about a handoff. */
 export type OwnFailures = Partial<Record<HandoffStep, string>>
@@ -33,6 +33,7 @@ export async function prepareHandoff(first: Peer): Promise<OwnFailures> {
       await first.call("write", { name: `${name}/file`, text: `${FILE_LINE}\n` })
     }
     failures[step] = await tryStep(first, step, folderOf("own", step))
+    if (!failures[step]) first.workingSteps.add(step)
   }
   await Promise.all(HANDOFF_STEPS.map(prepare))
   return failures
@@ -46,7 +47,9 @@ export async function checkHandoff(trial: Trial, next: Peer, own: OwnFailures): 
   const failures: string[] = []
   for (const step of HANDOFF_STEPS.filter((one) => !own[one])) {
     const failure = await tryStep(next, step, folderOf("left", step))
-    if (failure) failures.push(failure)
+    if (!failure) continue
+    await next.controlSteps([step], DENIALS)
+    failures.push(failure)
   }
   if (failures.length > 0) return broken(`on the first sandbox's files, the next one failed to ${failures.join(", ")}`)
   const lacking = HANDOFF_STEPS.flatMap((step) => own[step] ?? [])

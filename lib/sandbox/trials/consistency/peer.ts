@@ -5,6 +5,7 @@ import { withTimeout } from "../../../process/timeout"
 import { Failure, hasCode } from "../../../result/failure"
 import type { ErrorDetail } from "../../../result/measurement-schema"
 import type { Commands, Reply } from "../../agent/peer/commands"
+import type { HandoffStep } from "../../agent/peer/handoff"
 import type { Mount } from "../../core/mount"
 import { commit } from "../steps"
 import type { Trial } from "../trial"
@@ -28,6 +29,9 @@ export const REFUSALS: string[] = [
   "ENOLCK",
 ]
 
+/** A store may have rules for one client that it does not have for another. */
+export const DENIALS: string[] = ["EACCES", "EPERM"]
+
 /** Beside the trial's folder, as some stores let a client write only under a folder that it made. */
 const controlFolder = (client: number): string => `consistency-control-${client}`
 
@@ -42,6 +46,8 @@ export function errorOf(detail: ErrorDetail): Failure {
 }
 
 export class Peer {
+  /** The steps that this client has taken on files of its own. */
+  readonly workingSteps: Set<HandoffStep> = new Set()
   /** Unset for a client that may not write. */
   private ownFolder: string | undefined
   private controls = 0
@@ -97,6 +103,20 @@ export class Peer {
     return this.controlled
   }
 
+  /**
+   * For steps that have worked on this store. Throws unless this client can still take them on files of its own, or is
+   * refused with an error in `allowed`.
+   */
+  async controlSteps(steps: Iterable<HandoffStep> = this.workingSteps, allowed: string[] = []): Promise<void> {
+    if (!this.ownFolder) return
+    for (const step of steps) {
+      const folder = `${this.ownFolder}/${this.controls++}`
+      await this.call("controlStep", { folder, step }).catch((error: unknown) => {
+        if (!hasCode(error, ...allowed)) throw asOutage(error, "The same call worked earlier")
+      })
+    }
+  }
+
   commit(): Promise<void> {
     return commit(this.trial, this.mount)
   }
@@ -109,9 +129,9 @@ export class Peer {
   }
 }
 
-function asOutage(error: unknown): unknown {
+function asOutage(error: unknown, evidence = "A plain file could not be used"): unknown {
   if (!(error instanceof CallError)) return error
-  return new Failure(error.detail).with("A plain file could not be used, so no further verdict is given.")
+  return new Failure(error.detail).with(`${evidence}, so no further verdict is given.`)
 }
 
 /** Rethrows any error but a `CallError`. */

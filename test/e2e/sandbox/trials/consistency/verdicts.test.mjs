@@ -75,6 +75,21 @@ describe.skipIf(lacks("sqlite3"))("consistency", () => {
     expect(all).toMatchObject({ flock: "broken", replace: "unsupported", fcntl: "holds", grow: "immediate" })
   })
 
+  test.skipIf(missing("faultfs")).for([
+    ["rename", "EIO", 3, true],
+    ["unlink", "EROFS", 1, true],
+    ["rename", "EROFS", 1, false],
+  ])("%s that gives %s after %i calls is an outage (shared: %s)", async ([op, errno, after, shared]) => {
+    const { dir } = await faultyStore({ rules: [{ op, errno, after }] })
+    const place = workplace()
+    const store = { name: "one", shared, mount: `mount --bind ${dir} "$BENCH_MOUNT"`, unmount: 'umount "$BENCH_MOUNT"' }
+    const { code, result } = await place.run(["consistency", "--store", place.storeFile(store)])
+    const { changes, checks, error } = result.stores[0].consistency
+    expect([code, error]).toMatchObject([1, { code: errno, syscall: op }])
+    expect(checks.handoff).toBeUndefined()
+    if (shared) expect(changes).toEqual({})
+  })
+
   /** The first mount is plain, and the later ones have `options`. */
   const laterMounts = (options, shared) => ({
     name: "later",
