@@ -45,11 +45,21 @@ export function markCommand(name: string): string {
   return `if [ -d /proc/self ]; then ${limit}; else export ARCHIL_BENCH_MARK_${idOf(name)}=1; fi`
 }
 
-export function hasMark(name: string): Selector {
-  if (!HAS_PROC) return ({ mark }) => mark.includes(` ARCHIL_BENCH_MARK_${idOf(name)}=1`)
+/** The mark in KiB, under the hard limit of this process. */
+function markOf(name: string): bigint {
   const bytes = /^Max resident set +\S+ +(\d+)/m.exec(readKernelFile("/proc/self/limits"))?.[1]
   const hard = bytes ? BigInt(bytes) / 1024n : HIGHEST_KIB
-  const wanted = String((hard - 1n - (idOf(name) % (hard / 4n))) * 1024n)
+  return hard - 1n - (idOf(name) % (hard / 4n))
+}
+
+/** As `markCommand`, for a shell that this process starts. It does not fork, so it can be part of a timed command. */
+export function markChildCommand(name: string): string {
+  return HAS_PROC ? `ulimit -S -m ${markOf(name)}` : `export ARCHIL_BENCH_MARK_${idOf(name)}=1`
+}
+
+export function hasMark(name: string): Selector {
+  if (!HAS_PROC) return ({ mark }) => mark.includes(` ARCHIL_BENCH_MARK_${idOf(name)}=1`)
+  const wanted = String(markOf(name) * 1024n)
   return ({ mark }) => mark === wanted
 }
 

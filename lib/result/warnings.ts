@@ -112,13 +112,17 @@ export const warnings = {
     message:
       "The command's CPU time (cpu_s) is at least 90% of its wall time, so a faster store may not make it faster. Compare it only with results from the same kind of machine.",
   }),
-  stoppedProcesses: (names: string[]): Warning => ({
+  stoppedProcesses: (names: string[], command = "command"): Warning => ({
     code: "stopped-processes",
-    message: `The command ended while ${names.join(", ")} still ran in the background. Those processes were killed, and the figure leaves out the rest of their work. To include it, end the command with wait.`,
+    message: `The ${command} ended while ${names.join(", ")} still ran in the background. Those processes were killed, and the figure leaves out the rest of their work. To include it, end the command with wait.`,
   }),
-  leftovers: (paths: string[]): Warning => ({
+  leftovers: (paths: string[], foreignMounts: string[] = []): Warning => ({
     code: "leftovers",
-    message: `Left behind: ${paths.join(", ")}. Run clean on the directory once the store answers.`,
+    message: `Left behind: ${paths.join(", ")}. ${
+      foreignMounts.length > 0
+        ? `Unmount ${foreignMounts.join(", ")}, and then run clean on the directory.`
+        : "Run clean on the directory once the store answers."
+    }`,
   }),
 }
 

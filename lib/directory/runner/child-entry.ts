@@ -14,6 +14,7 @@ import { MountGuard } from "../target/mount-guard"
 import { WorkFolder } from "../target/work-folder"
 import type { Reporter } from "../workloads/sampling/session"
 import { openCommitOutput } from "./commit-output"
+import { markedCommit } from "./commit-processes"
 import { CHANNEL_FD, type Event, HEARTBEAT_MS, type Instruction, type Request } from "./protocol"
 import { runSuite } from "./suite"
 
@@ -68,7 +69,7 @@ class Child {
     const send = (event: Event): void => this.send(event)
     const abort = (reason: Failure): void => this.abort(reason)
     const { signal } = this.cancellation
-    const { commit } = request.settings
+    const commit = markedCommit(request)
     const print = (text: string): void => send({ type: "output", text })
     const output =
       commit === null ? null : await openCommitOutput(boundedOutput(print, () => this.channel.writableLength))
@@ -153,7 +154,6 @@ class Child {
     if (this.ended) return
     this.ended = true
     const event: Event = { type: "end", failure: failure && { status: failure.status, error: failure.detail } }
-    // After a good run, processes that a commit command left in the background keep running.
     const isGood = !failure && !this.cancellation.signal.aborted
     this.idle = isGood && keepAlive
     this.channel.write(`${JSON.stringify(event)}\n`, () => {

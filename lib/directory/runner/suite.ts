@@ -6,6 +6,7 @@ import { WorkFolder } from "../target/work-folder"
 import type { Reporter, Session, Workload } from "../workloads/sampling/session"
 import { checkSpace, explainSpace } from "../workloads/sampling/space"
 import { Claims } from "./claims"
+import { stopCommitProcesses } from "./commit-processes"
 import { MODES } from "./modes"
 import type { Event, Request } from "./protocol"
 import { findDirectory, findLocalFolders, loadEngine, measureHarness, openTarget } from "./set-up"
@@ -97,6 +98,9 @@ export async function runSuite(request: Request, services: Services): Promise<vo
   } catch (error) {
     failure = services.signal.reason ?? (await explainSpace({ dir, files }, toFailure(error)))
   }
+  await stopCommitProcesses(request, report).catch((error: unknown) => {
+    failure ??= error
+  })
   if (folder.ownedPaths().length > 0) report.phase({ phase: "cleaning up" })
   const cleanUpError = await folder.removeOwned()
   await folder.removeIfEmpty(mode === "clean" && !failure)

@@ -1,6 +1,6 @@
 /** The user's own command, in a new folder on the store for each run. */
 import type { Process } from "../../process/descendants"
-import { Failure } from "../../result/failure"
+import { Failure, hasCode } from "../../result/failure"
 import { median, succeeded } from "../../result/statistics"
 import { warnings } from "../../result/warnings"
 import { type CommandFlag, CommandRun, type Times } from "./exec/run"
@@ -26,6 +26,13 @@ function flush(session: Session): Promise<number> {
     if (exit.code === 0) return exit.seconds
     throw new Failure({ code: "FLUSH_FAILED", message: `The store could not be flushed. ${endOfOutput(exit)}` })
   })
+}
+
+/** `syncfs` reports a write error once, however old it is and whichever program had it. Only one that repeats counts. */
+async function flushEarlierWrites(session: Session): Promise<void> {
+  await flush(session).catch((error: unknown) =>
+    hasCode(error, "FLUSH_FAILED") ? flush(session) : Promise.reject(error),
+  )
 }
 
 function timeWithCommit(session: Session, run: CommandRun, flag: CommandFlag, command: string): Promise<Times> {
@@ -69,6 +76,8 @@ export async function workload(session: Session): Promise<void> {
   const { report, settings, work } = session
   const sampler = new Sampler(session, "exec")
   const samples: Sample[] = []
+  report.phase({ phase: "flushing the store", metric: "exec" })
+  await flushEarlierWrites(session)
   while (samples.length < settings.runs) {
     const earlier = work.ownedPaths()
     samples.push(await takeSample(session, sampler, samples.length + 1))

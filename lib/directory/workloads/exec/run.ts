@@ -60,7 +60,7 @@ export class CommandRun {
   ) {
     const earlier = new Set(listProcesses().map(({ pid }) => pid))
     const isMarked = hasMark(session.runId)
-    // The commit command is in this process's own session.
+    // The commit command is in this process's own session, and its engine collects its exit status.
     this.isOrphan = ({ pid, parent, session }) =>
       parent === process.pid && session !== process.pid && !earlier.has(pid) && !isStartedProgram(pid)
     this.isRoot = (one) => isMarked(one) || this.isOrphan(one)

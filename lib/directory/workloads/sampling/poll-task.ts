@@ -76,7 +76,7 @@ export async function pollTask<Output>(
 }
 
 /** Runs the commit command, if there is one, and returns the seconds it took. */
-export async function commit(session: Session, command = session.settings.commit): Promise<number> {
+export async function commit(session: Session, command = session.committing.commit): Promise<number> {
   if (command === null) return 0
   session.signal.throwIfAborted()
   const task = session.engine.start({ kind: "commit", command, outputFd: session.committing.outputFd })

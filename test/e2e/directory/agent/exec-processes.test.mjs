@@ -1,4 +1,5 @@
-import { chmodSync, readFileSync } from "node:fs"
+import { execSync } from "node:child_process"
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { cli, codes, scratch } from "../../../support/cli.mjs"
@@ -6,7 +7,7 @@ import { left } from "../../../support/faults.mjs"
 import { faultyStore, forTest } from "../../../support/mounts/for-test.mjs"
 import { missing, mountLoop } from "../../../support/mounts/index.mjs"
 import { need, needProgram } from "../../../support/need.mjs"
-import { isRunning } from "../../../support/process.mjs"
+import { isRunning, until } from "../../../support/process.mjs"
 import { workplace } from "../../../support/trial.mjs"
 
 const lines = (path) => readFileSync(path, "utf8").trim().split("\n")
@@ -91,4 +92,29 @@ it("flushes after each run, outside the figure, and shows a flush that is longer
   const { median, flush_s } = result.measurements.exec
   expect(flush_s[0]).toBeGreaterThan(Math.max(1.5, median))
   expect(stderr).toMatch(/your command.*then [\d.]+ s to flush its writes/)
+})
+
+it("a write error fails the flush only if it is from the run", async (context) => {
+  const obstacle = missing("faultfs") ?? missing("ext4")
+  need(context, !obstacle, obstacle)
+  const faulty = await faultyStore()
+  const disk = await forTest(mountLoop("ext4", { folder: faulty.dir, size: 64 << 20 }))
+  // An overwrite with fdatasync needs no journal commit, so the file system stays healthy when it fails.
+  const overwrite = `dd if=/dev/urandom of=${disk.dir}/other bs=4k count=1 conv=notrunc,fdatasync`
+  execSync(`${overwrite} && sync -f ${disk.dir}`, { stdio: "ignore" })
+  const failOneWrite = () => faulty.configure({ rules: [{ op: "write", errno: "EIO", times: 1 }] })
+  await failOneWrite()
+  expect(() => execSync(overwrite, { stdio: "pipe" })).toThrow(/Input.output error/)
+  const earlier = await cli([disk.dir, "--runs=1", "--exec", "true"])
+  expect(earlier.code, earlier.stderr).toBe(0)
+
+  for (const flags of [["--exec"], ["--exec=true", "--prepare"]]) {
+    const gate = join(scratch(), "gate")
+    const command = `sync -f .; touch ${gate}; while [ -e ${gate} ]; do sleep 0.01; done; ! ${overwrite}`
+    const running = cli([disk.dir, "--runs=1", ...flags, command])
+    await until("the command to start", () => existsSync(gate))
+    await failOneWrite()
+    rmSync(gate)
+    expect((await running).result.error.code).toBe("FLUSH_FAILED")
+  }
 })

@@ -24,6 +24,15 @@ describe.each(["native", "js"])("with the %s engine, a commit command that", (en
     expect(stderr.match(/^30000\ndone$/gm)).toHaveLength(3)
   })
 
+  it.skipIf(process.platform !== "linux")("starts daemons has them stopped and named", async () => {
+    const pids = join(scratch({ memory: true }), "pids")
+    const daemon = `env -i setsid sleep 600 >/dev/null 2>&1 & echo $! >> ${pids}; until grep -q sleep /proc/$!/comm; do :; done`
+    const { code, result } = await run(scratch({ memory: true }), daemon, "--creates=1")
+    expect(code).toBe(0)
+    expect(result.warnings.find(({ code }) => code === "stopped-processes").message).toMatch(/commit.* sleep still ran/)
+    expect(readFileSync(pids, "utf8").trim().split("\n").map(isRunning)).toEqual([false, false, false])
+  })
+
   it.skipIf(process.platform !== "linux")("hangs on a healthy store times out and is ended", async () => {
     const [dir, pidFile] = [scratch({ memory: true }), join(scratch({ memory: true }), "pid")]
     const ended = await run(dir, `trap '' TERM; echo $$ > ${pidFile}; exec sleep 600`, "--commit-timeout", "2")
