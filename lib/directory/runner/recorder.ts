@@ -44,7 +44,10 @@ export class Recorder {
 
   /** The warnings about the run as a whole, which hold for each of its measurements too. */
   generalWarnings(): Warning[] {
-    return distinct([...this.warnings, ...(this.owned.length > 0 ? [warnings.leftovers(this.owned)] : [])])
+    return distinct([
+      ...this.warnings,
+      ...(this.owned.length > 0 ? [warnings.leftovers(this.owned, this.foreignMounts)] : []),
+    ])
   }
 
   result(runFailure: Failure | null): DirectoryResult {

@@ -21,7 +21,7 @@ const POLL_MS = 50
 const TRANSIENT = ["ENOTEMPTY", "EEXIST", "EBUSY", "EPERM"]
 
 export function foreignMounts(mounts: string[]): Failure {
-  const message = `Something else is mounted at ${mounts.join(", ")}, so that was left alone, with the folders above it. Unmount it, and then run clean or teardown.`
+  const message = `Something else is mounted at ${mounts.join(", ")}, so that was left alone, with the folders above it.`
   return new Failure({ code: "FOREIGN_MOUNT", path: mounts[0], mounts, message })
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto"
 import { rmSync, statSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Failure } from "../../result/failure"
+import { awaitsUnmount } from "../../result/leftovers"
 import type { Warning } from "../../result/measurement-schema"
 import { safeFailure } from "../../result/redact"
 import type { Leftover, Resource } from "../../result/sandbox-schema"
@@ -101,7 +102,7 @@ async function sweepLedger(ledger: Ledger, options: SweepOptions): Promise<Swept
   const warnings = [
     ...tracker.warnings,
     ...stores.flatMap((store) => store.warnings ?? []),
-    ...(leftovers.length > 0 ? [ledgerKept(ledger)] : []),
+    ...(leftovers.every(awaitsUnmount) ? [] : [ledgerKept(ledger)]),
   ]
   return { removed: tracker.removed, leftovers, warnings }
 }

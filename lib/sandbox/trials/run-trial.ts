@@ -6,6 +6,7 @@ import { commandDigests, savedSettings, type TrialSettings } from "../../options
 import { onAbort } from "../../process/abort"
 import { withTimeout } from "../../process/timeout"
 import { Failure, interrupted, isFinding, UsageError } from "../../result/failure"
+import { awaitsUnmount, unmountAdvice } from "../../result/leftovers"
 import type { ErrorDetail, Warning } from "../../result/measurement-schema"
 import { METHOD, SCHEMA } from "../../result/metrics"
 import { safeFailure } from "../../result/redact"
@@ -50,9 +51,11 @@ function firstFault(stores: StoreResult[]): ErrorDetail | undefined {
   return measurements.flatMap((one) => (one.status === "ok" || isFinding(one) ? [] : [one.error]))[0]
 }
 
-export function leftoverError(leftovers: Leftover[]): ErrorDetail | undefined {
-  const message = `${leftovers.length} of the resources that were created could not be removed. Run archil-bench teardown.`
-  return leftovers.length > 0 ? { code: "LEFT_BEHIND", message } : undefined
+export function leftoverError(leftovers: Leftover[], remedy = "Run archil-bench teardown."): ErrorDetail | undefined {
+  if (leftovers.length === 0) return undefined
+  const failed = leftovers.filter((one) => !awaitsUnmount(one)).length
+  const count = failed > 0 ? `${failed} of the resources that were created could not be removed.` : ""
+  return { code: "LEFT_BEHIND", message: `${count} ${unmountAdvice(leftovers) || remedy}`.trim() }
 }
 
 type Header = Pick<SandboxResult, "schema" | "method" | "command" | "provider" | "run_id" | "started_at">

@@ -6,7 +6,8 @@ import { leftoverError, resultHeader } from "./run-trial"
 export async function runTeardown(options: SweepOptions): Promise<SandboxResult> {
   const header = resultHeader("teardown", null)
   const { removed, leftovers, warnings } = await sweepLedgers(options)
-  const error = leftoverError(leftovers)
+  // Each ledger that is kept has a warning with the remedy.
+  const error = leftoverError(leftovers, "")
   return {
     ...header,
     ended_at: new Date().toISOString(),

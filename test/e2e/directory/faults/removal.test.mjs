@@ -28,6 +28,8 @@ describe.each(["native", "js"])("the clean-up, with the %s engine", (engine) => 
     expect([code, result.error.code, result.measurements.exec.status]).toEqual([1, "FOREIGN_MOUNT", "ok"])
     const [folder] = result.left_behind
     expect(result.left_behind).toEqual([...new Set([folder, folder + point])])
+    const { message } = result.warnings.find(({ code }) => code === "leftovers")
+    expect(message).toBe(`Left behind: ${folder}. Unmount ${folder + point}, and then run clean on the directory.`)
     if (point === "/a/in") expect([readdirSync(folder), readdirSync(join(folder, "a"))]).toEqual([["a"], ["in"]])
 
     writeFileSync(join(dir, "archil-bench", "seq.bin"), "")
