@@ -1,3 +1,4 @@
+import { awaitsUnmount, unmountAdvice } from "../result/leftovers"
 import type { SandboxResult } from "../result/sandbox-schema"
 import { median } from "../result/statistics"
 import type { Worksheet } from "../result/trial-schemas/persistence"
@@ -84,8 +85,13 @@ function setupAndCleanupLines({ timings, removed, settings, left_behind }: Sandb
   ]
 }
 
-export function leftBehindLines({ left_behind }: SandboxResult): string[] {
-  return left_behind.map(({ kind, name, error }) => `left behind: the ${kind} ${name}: ${error.message}`)
+export function leftBehindLines({ left_behind, error }: SandboxResult): string[] {
+  const failed = left_behind.filter((one) => !awaitsUnmount(one))
+  const advice = unmountAdvice(left_behind)
+  return [
+    ...failed.map(({ kind, name, error }) => `left behind: the ${kind} ${name}: ${error.message}`),
+    ...(advice && !error?.message.includes(advice) ? [`left behind: ${advice}`] : []),
+  ]
 }
 
 function errorLines(result: SandboxResult, table: Table): string[] {

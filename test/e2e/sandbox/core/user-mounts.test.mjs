@@ -27,14 +27,21 @@ it.each([
   const data = dataset()
   const place = workplace({ DATA: data.dir })
   const unmount = unmountUnder(place.home, /\/in$/)
-  const { code, result } = await place.run([...command(place), ...MOUNTING])
+  const { code, result, stderr } = await place.run([...command(place), ...MOUNTING])
   data.expectIntact()
   expect(code).toBe(1)
   const named = result.left_behind.filter(({ name }) => name.endsWith("/in"))
   expect(named[0]).toMatchObject({ kind: "mount", error: { code: "FOREIGN_MOUNT" } })
   for (const { name } of named) expect(readFileSync(join(name, "sub", "file"), "utf8")).toBe("precious")
 
-  expect((await place.run(["teardown"])).code).toBe(1)
+  const refused = await place.run(["teardown"])
+  expect(refused.code).toBe(1)
+  for (const text of [stderr, refused.stderr]) {
+    expect(text.match(/unmount .*|teardown\b.+|left behind.*|were created/gi)).toEqual([
+      expect.stringMatching(/^Unmount \/.*\/in, and then run archil-bench teardown\.$/),
+    ])
+    for (const { name } of named) expect(text).toContain(name)
+  }
   data.expectIntact()
   unmount()
   const teardown = await place.run(["teardown"])
