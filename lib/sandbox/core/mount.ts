@@ -55,6 +55,12 @@ export class Mount {
     private readonly checks: MountChecks = {},
   ) {}
 
+  /** Its name in the ledger. */
+  get name(): string {
+    const { sandbox, use } = this
+    return `${sandbox.name}:${use.path}${use.branch ? `@${use.branch}` : ""}`
+  }
+
   /** The mount that `confirm` saw. */
   get record(): MountRecord {
     if (!this.recorded) throw new Error(`${this.store.name} has not been confirmed`)

@@ -123,3 +123,11 @@ export interface Store {
 export function needsFuse({ mount, folder }: Store): boolean {
   return Boolean(mount && !folder)
 }
+
+/** What a ledger entry needs to find the store again. `scopes` has the result of each store's `check`. */
+export function ledgerFields(
+  store: Store,
+  scopes: Map<Store, string>,
+): Pick<Store, "recipe"> & { scope: string | null } {
+  return { recipe: store.recipe, scope: scopes.get(store) ?? null }
+}
