@@ -2,7 +2,7 @@
  * A caller's NODE_OPTIONS can preload code that replaces `fs`, as Yarn Plug'n'Play does. A measuring process therefore
  * starts with the value under another name, and restores it for the user's own commands.
  */
-export const SAVED_NODE_OPTIONS = "ARCHIL_BENCH_CALLER_NODE_OPTIONS"
+const SAVED_NODE_OPTIONS = "ARCHIL_BENCH_CALLER_NODE_OPTIONS"
 
 export function environmentWithoutNodeOptions(): NodeJS.ProcessEnv {
   return { ...process.env, NODE_OPTIONS: undefined, [SAVED_NODE_OPTIONS]: process.env.NODE_OPTIONS }

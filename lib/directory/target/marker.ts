@@ -1,7 +1,7 @@
 import { type Files, ifExists } from "./files"
 
 /** A marker holds the writer's `Date.now()` and nothing else: 13 digits until the year 2286. */
-export const MARKER_BYTES = 13
+const MARKER_BYTES = 13
 
 export const MARKER_TEXT = /^[1-9]\d{12}$/
 

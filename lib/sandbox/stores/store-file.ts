@@ -31,7 +31,7 @@ export function checkStoreFile(value: unknown, source: string): StoreFile {
   return checkDescription(StoreFileSchema, value, source)
 }
 
-export function parseStoreFile(text: string, source: string): StoreFile {
+function parseStoreFile(text: string, source: string): StoreFile {
   return checkStoreFile(parseDescription(text, source), source)
 }
 
