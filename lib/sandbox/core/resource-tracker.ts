@@ -49,7 +49,7 @@ export class ResourceTracker {
     return tracked
   }
 
-  /** Shortens the wait for the mounts and folders of a store that has hung. What stays is left to `teardown`. */
+  /** Shortens each clean-up step of a store that has hung. What stays is left to `teardown`. */
   limitCleanUp({ recipe }: Store, seconds: number): void {
     this.limits.set(recipe, seconds)
   }
@@ -143,7 +143,7 @@ export class ResourceTracker {
   /** Removing a half-created resource may end the call that creates it. If not, it is removed again after that call. */
   private async remove({ entry, creation, remove }: Tracked): Promise<void> {
     const { kind, name } = entry
-    const shortened = (kind === "mount" || kind === "folder") && this.limits.get(entry.recipe)
+    const shortened = "recipe" in entry && this.limits.get(entry.recipe)
     const limit = shortened || Math.min(this.stepLimitS + 5, LONGEST_STEP_S)
     const hasEnded = (seconds: number): Promise<boolean> =>
       succeeds(withTimeout(seconds, "wait", async () => creation, this.abandon))

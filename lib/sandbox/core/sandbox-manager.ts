@@ -132,7 +132,7 @@ export class SandboxManager {
     })
   }
 
-  /** For a store that has hung: each step that unmounts it or removes its folder waits only this long. */
+  /** For a store that has hung: each step of its clean-up waits only this long. */
   limitCleanUp(store: Store, seconds: number): void {
     this.options.tracker.limitCleanUp(store, seconds)
   }

@@ -3,9 +3,9 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statS
 import { join } from "node:path"
 import { sum } from "simple-statistics"
 import { describe, expect, it } from "vitest"
-import { measure, runSuite } from "../../../../dist/index.js"
+import { measure } from "../../../../dist/index.js"
 import { AGENT_ROWS, all, fewFiles, GIT_ROWS, TREE_ROWS } from "../../../support/agent.mjs"
-import { cli, scratch } from "../../../support/cli.mjs"
+import { cli, scratch, startCli } from "../../../support/cli.mjs"
 import { left } from "../../../support/faults.mjs"
 import { statuses } from "../../../support/measurements.mjs"
 import { faultyStore } from "../../../support/mounts/for-test.mjs"
@@ -32,10 +32,11 @@ describe.skipIf(lacks("git", "sqlite3"))("the agent group", () => {
 
   it.skipIf(missing("faultfs"))("keeps the steps that a single stopped run has finished", async () => {
     const { dir } = await faultyStore({ rules: [{ op: "create", match: "COMMIT_EDITMSG", delayMs: 1000 }] })
-    const stop = new AbortController()
-    const onProgress = ({ metric }) => metric === "git_commit" && stop.abort()
     const only = ["git_clone", "git_status", "git_commit", "agent_task"]
-    const result = await runSuite(dir, { only, files: 100, runs: 1, signal: stop.signal, onProgress })
+    const running = startCli([dir, `--only=${only}`, "--files=100", "--runs=1"])
+    await running.waitForStderr(/git add|git commit/)
+    running.child.kill("SIGINT")
+    const { result } = await running.finished
     expect(only.map((row) => result.measurements[row].status)).toEqual(["ok", "ok", "interrupted", "interrupted"])
   })
 
