@@ -45,16 +45,9 @@ describe.skipIf(missing("kubernetes"))("on a real cluster", { timeout: 400_000 }
     onTestFinished(startCsiStandIn(cluster))
     const candidates = ["pvc:plain@kubernetes", "pvc:late@kubernetes"]
     // Only the stand-in's volumes are in a folder named csi, so its class is plainly slower.
-    const slowed = ["--commit", "! grep -q /csi/ /proc/self/mountinfo || sleep 0.5", "--access-mode=ReadWriteOnce"]
-    const quick = [
-      "--by=create",
-      "--creates=1",
-      "--records=5",
-      "--budget=20m",
-      "--allow-volatile",
-      "--settle=0",
-      "--json",
-    ]
+    const commit = '! grep -q "/csi/.* $BENCH_MOUNT " /proc/self/mountinfo || sleep 0.5'
+    const slowed = ["--commit", commit, "--access-mode=ReadWriteOnce", "--allow-volatile"]
+    const quick = ["--by=create", "--creates=1", "--records=5", "--budget=20m", "--settle=0", "--json"]
     const { decision, stores } = await succeed(["choose", ...candidates, "--image", IMAGE, ...slowed, ...quick])
     expect(decision).toMatchObject({
       verdict: "winner",
