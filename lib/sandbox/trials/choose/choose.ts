@@ -44,6 +44,11 @@ function providerSettings(results: SandboxResult[]): Record<string, unknown> {
   return Object.assign({}, ...all, files.length > 1 && { files })
 }
 
+/** Without its counts, a step gets no line of its own in a log. The candidates' steps would flood it. */
+function withQuietSteps(trial: Trial): Trial {
+  return { ...trial, progress: ({ phase, metric, timing }) => trial.progress({ phase, metric, timing }) }
+}
+
 class Choice {
   private readonly budget: Budget
   private readonly settings: ChooseSettings
@@ -121,7 +126,9 @@ class Choice {
 
   private async compete(trials: Trial[]): Promise<void> {
     const { settings, budget } = this
-    const all = trials.flatMap((trial) => trial.recorders.map((recorder) => new StoreCandidate(trial, recorder)))
+    const all = trials
+      .map(withQuietSteps)
+      .flatMap((trial) => trial.recorders.map((recorder) => new StoreCandidate(trial, recorder)))
     const candidates = this.placed.flatMap(({ store }) => all.filter((candidate) => candidate.store === store))
     for (const candidate of candidates) {
       const failure = this.unreachable.get(candidate.store)

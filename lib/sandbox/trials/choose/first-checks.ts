@@ -13,8 +13,8 @@ import { outOfTime, stopAfter } from "./sub-trial"
 /** A single call that takes this long counts as a hang. */
 const STALL_S = 20
 
-const KEPT = "data kept"
-const KEPT_BYTES = 64 * 1024
+const CHECK = "read back"
+const FILE_BYTES = 64 * 1024
 
 /** Null if it had to be stopped. A hang is thrown. */
 function briefly(
@@ -40,13 +40,13 @@ export async function checkDataKept(
   mount: Mount,
   { limits }: Budget,
 ): Promise<SavedFinding> {
-  const settings: Partial<TrialSettings> = { only: ["write"], size_bytes: KEPT_BYTES, runs: 1, jobs: 1, direct: false }
+  const settings: Partial<TrialSettings> = { only: ["write"], size_bytes: FILE_BYTES, runs: 1, jobs: 1, direct: false }
   const write = (await briefly(candidate, mount, "write", settings, limits.mount))?.measurements.write
-  const found = { check: KEPT, severity: "fatal" } as const
+  const found = { check: CHECK, severity: "fatal" } as const
   if (write?.status === "ok") return { ...found, verdict: "pass", detail: "a file was read back as it was written" }
-  if (!write) return unfinished(KEPT, "fatal", outOfTime().detail)
+  if (!write) return unfinished(CHECK, "fatal", outOfTime().detail)
   const { error } = write
-  if (blameOf({ detail: error }) !== "store") return unfinished(KEPT, "fatal", error)
+  if (blameOf({ detail: error }) !== "store") return unfinished(CHECK, "fatal", error)
   const what = isWrongData(error) ? "does not keep data" : "cannot write a file"
   return { ...found, verdict: "fail", detail: error.message, reason: `${what} (${asClause(error.message)})`, error }
 }

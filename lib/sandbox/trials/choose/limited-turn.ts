@@ -43,7 +43,6 @@ export function limitedTurn(
     const { signal } = stop
     const progress = ({ phase, metric, timing }: Progress): void => {
       timedWork.set(Boolean(timing) && !signal.aborted && (!watched || metric === watched))
-      // Without the other keys, a step gets no line of its own in a log.
       trial.progress({ phase: `${phase} (${status})`, metric, timing })
     }
     const checkLimit = (): void => {
