@@ -1,9 +1,9 @@
 import { closeSync, existsSync } from "node:fs"
 import { isatty } from "node:tty"
-import { CommanderError, Option, Command as Parser } from "commander"
+import { CommanderError, type Help, Option, Command as Parser } from "commander"
 import { installation } from "../directory/engine/installation"
 import { type CommandName, NAMED_COMMANDS } from "../options/commands"
-import { describeOptions, type OptionText } from "../options/describe"
+import { describeOptions, helpGroups, type OptionText } from "../options/describe"
 import { plain } from "../report/text"
 import { UsageError } from "../result/failure"
 import { redact } from "../result/redact"
@@ -49,8 +49,24 @@ export function firstWordAt(argv: string[]): number {
   return -1
 }
 
+/** commander groups options only from version 14, which needs Node 20. Its own --version and --help come last. */
+function groupedHelp(groups: [title: string, flags: string[]][], parser: Parser, help: Help): string {
+  const options = help.visibleOptions(parser)
+  const width = help.padWidth(parser, help)
+  const sections = groups.map(([title, flags], at) => {
+    const listed = flags.flatMap((flag) => options.filter(({ long }) => long === flag))
+    const items = [...listed, ...(at === groups.length - 1 ? options.slice(-2) : [])].map((option) =>
+      help.formatItem(help.optionTerm(option), width, help.optionDescription(option), help),
+    )
+    return [`${title}:`, ...items].join("\n")
+  })
+  return `${[`Usage: ${help.commandUsage(parser)}`, parser.description(), ...sections].join("\n\n")}\n`
+}
+
 function define(parser: Parser, name: CommandName, { usage, summary, help, load }: Command): Parser {
   for (const option of describeOptions(name)) parser.addOption(toFlag(option))
+  const groups = helpGroups(name)
+  if (groups.length > 0) parser.configureHelp({ formatHelp: (_, helper) => groupedHelp(groups, parser, helper) })
   return parser
     .usage(`${usage} [flags]`.trim())
     .description(summary)

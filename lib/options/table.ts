@@ -28,6 +28,8 @@ export interface Option {
   help: string
   /** For the commands in which it has a meaning of its own. */
   helpIn?: Partial<Record<CommandName, string>>
+  /** Its place among the few options that open a command's help. That help then groups the others by scope. */
+  mainIn?: Partial<Record<CommandName, number>>
 }
 
 const ROUNDS = METRIC_IDS.filter((id) => typeof METRICS[id].repeats === "number").map(
@@ -55,6 +57,7 @@ export const OPTIONS = {
     defaultText: "exec with --exec, else agent_task",
     commands: ["choose"],
     help: "the row that decides",
+    mainIn: { choose: 3 },
   },
   budget: {
     scope: "choose",
@@ -63,6 +66,7 @@ export const OPTIONS = {
     default: "5m",
     commands: ["choose"],
     help: "stop after this long, as 90s, 10m or 1h",
+    mainIn: { choose: 4 },
   },
   margin: {
     scope: "choose",
@@ -71,6 +75,7 @@ export const OPTIONS = {
     default: 10,
     commands: ["choose"],
     help: "candidates within this of each other tie",
+    mainIn: { choose: 5 },
   },
   allowVolatile: {
     scope: "choose",
@@ -155,6 +160,7 @@ export const OPTIONS = {
     default: null,
     commands: MEASURING,
     help: "shell command to time, in a new folder on the store for each run; without --only it is the only row",
+    mainIn: { choose: 1 },
   },
   prepare: {
     scope: "directory",
@@ -163,6 +169,7 @@ export const OPTIONS = {
     default: null,
     commands: MEASURING,
     help: "shell command run in that folder before --exec, untimed",
+    mainIn: { choose: 2 },
   },
   only: {
     scope: "directory",
@@ -171,6 +178,7 @@ export const OPTIONS = {
     commands: [...MEASURING, "transfer"],
     help: "the rows or groups to measure, comma-separated",
     helpIn: { choose: "more rows or groups to measure and show" },
+    mainIn: { choose: 6 },
   },
   jobs: {
     scope: "directory",
@@ -519,6 +527,7 @@ export const OPTIONS = {
       directory: "also save the result",
       compare: "write the report to this file; its extension sets the format",
     },
+    mainIn: { choose: 8 },
   },
   dryRun: {
     scope: "cli",
@@ -542,6 +551,7 @@ export const OPTIONS = {
     defaultText: "table",
     commands: ["compare", "choose"],
     help: "one of table, markdown (or md), csv, json, html, bencher or github-benchmark",
+    mainIn: { choose: 7 },
   },
   failOnRegression: {
     scope: "cli",

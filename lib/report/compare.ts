@@ -2,7 +2,7 @@ import { UsageError } from "../result/failure"
 import { environmentNotes } from "./environment"
 import { gather, type Input } from "./input/sources"
 import { levelsFor } from "./judgement/contrast"
-import { withDecision } from "./judgement/decided"
+import { withDecision, withTableRatios } from "./judgement/decided"
 import { gateOf } from "./judgement/gate"
 import { judge } from "./judgement/judge"
 import { checkRequirements } from "./judgement/requirements"
@@ -46,7 +46,7 @@ export function compare(
   checkArguments(inputs, failOnRegression)
   if (!Array.isArray(rules)) throw new UsageError("require must be a list of rules, as in ['create<10ms']")
   const isGate = failOnRegression !== undefined
-  const { sources, persistence, notes, unmeasured, decision } = gather([...inputs], isGate)
+  const { sources, persistence, notes, unmeasured, decision: saved } = gather([...inputs], isGate)
   const { columns, rows } = tabulate(groupIntoColumns(sources, !isGate))
   // Without one of its files, the gate would use the wrong baseline, or pass with nothing checked.
   const emptySource = sources.find(
@@ -58,6 +58,7 @@ export function compare(
     throw new UsageError(`${emptySource.name}: ${NO_MEASUREMENTS}`)
   if (isGate && columns.length < 2) throw new UsageError("a regression needs two columns, the baseline first")
 
+  const decision = saved && withTableRatios(saved, { columns, rows })
   const judging = { columns, levels: levelsFor(rows) }
   const judged = rows.map((row) => judge(row, judging))
   return {
@@ -72,7 +73,7 @@ export function compare(
       ...environmentNotes(columns),
     ],
     gate: isGate ? gateOf(rows, failOnRegression, judging) : null,
-    ...(decision && { decision }),
+    ...(decision && { decision, task: sources[0]?.entries[0]?.readings.get(decision.by)?.work }),
     ...(rules.length > 0 && { requirements: checkRequirements(rules, { columns, rows }) }),
   }
 }

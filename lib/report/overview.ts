@@ -1,8 +1,9 @@
 /** One grid of stores by rows, and the notes needed to read it. */
-import { worstOf } from "../result/findings/finding"
+import { type Finding, worstOf } from "../result/findings/finding"
 import { loadRowIds } from "../result/trial-schemas/load"
 import { formatNumber } from "../result/units"
 import { viewsOf } from "./checks/table"
+import { conditionNotes, fileSystemRow, firstTurnRow } from "./conditions"
 import { type Span, type TableBlock, type TableCell, table } from "./document"
 import { FSYNC_CAVEATS } from "./model/caveats"
 import { isFault, type Outcome, statusText } from "./model/status"
@@ -41,12 +42,18 @@ function timedRow({ id, label, unit, cells, winner }: Row, { columns, decision }
   return [label, ...shown]
 }
 
-function verdictOf(check: string, { findings }: Column): Span {
+function findingOf(check: string, { findings }: Column): Finding | undefined {
   const own = findings.filter((one) => one.check === check)
-  const worst = worstOf(own.filter(({ part }) => !part)) ?? worstOf(own)
+  return worstOf(own.filter(({ part }) => !part)) ?? worstOf(own)
+}
+
+function verdictOf(check: string, column: Column): Span {
+  const worst = findingOf(check, column)
   if (!worst) return { text: "not checked", tone: "quiet" }
   const { verdict, severity, error, outcome = error && verdict === "unknown" ? "not finished" : verdict } = worst
   if (verdict === "pass") return outcome
+  if (outcome === "inconclusive")
+    return { text: worst.sawNoFault ? "none lost, unproven" : "not tested", tone: "quiet" }
   return { text: outcome, tone: verdict === "fail" && severity !== "minor" ? "bad" : "quiet" }
 }
 
@@ -79,23 +86,52 @@ function loadRows({ columns }: Table): TableCell[][] {
 export function gridOf(shown: Shown): TableBlock {
   const { columns, decision } = shown
   const timed = [...shown.rows].sort((a, b) => Number(b.id === decision?.by) - Number(a.id === decision?.by))
-  const rows = [...timed.map((row) => timedRow(row, shown)), ...checkRows(shown), ...loadRows(shown)]
+  const rows = [
+    ...(decision ? fileSystemRow(columns) : []),
+    ...timed.flatMap((row) => [timedRow(row, shown), ...(row.id === "exec" ? firstTurnRow(columns) : [])]),
+    ...checkRows(shown),
+    ...loadRows(shown),
+  ]
   return table(["", ...columns.map(({ label }) => label)], rows, "grid")
+}
+
+/** Whether the answer already says why this store was ruled out or not measured. */
+function isInAnswer(candidate: string | undefined, decision: Comparison["decision"]): boolean {
+  return [...(decision?.ruled_out ?? []), ...(decision?.unmeasured ?? [])].some(({ name }) => name === candidate)
+}
+
+/** What happened in each check that gave no verdict. Without timed rows, the evidence below the grid says it. */
+function unknownNotes(comparison: Comparison): string[] {
+  const { rows, columns, decision } = comparison
+  if (rows.length === 0) return []
+  return viewsOf(comparison).flatMap(([check, { label: what }]) => {
+    const details = columns.flatMap((column) => {
+      const { verdict, detail = "", outcome, error } = findingOf(check, column) ?? {}
+      const isSaid = detail === outcome || (error && isInAnswer(column.candidate, decision))
+      return what && verdict === "unknown" && !isSaid ? [[detail, column.label] as const] : []
+    })
+    return groupPairs(details).map(([detail, labels]) => `${shortList(labels)}, ${what}: ${detail}`)
+  })
+}
+
+function retakenNotes({ columns }: Table): string[] {
+  return columns.flatMap(({ label, warnings }) =>
+    warnings.flatMap(({ code, message }) => (code === "retaken" ? `${label}: ${message}` : [])),
+  )
 }
 
 /** One note for each column that has something to say. A remark that covers only some rows names them. */
 function columnNotes({ rows, columns, decision }: Comparison): string[] {
   const differing = rows.map(differingWork)
   return columns.flatMap(({ label, candidate }, at) => {
-    // The answer gives the reason for which a store was ruled out.
-    const isRuledOut = decision?.ruled_out.some(({ name }) => name === candidate)
+    const isExplained = isInAnswer(candidate, decision)
     const remarks = rows.flatMap((row, index) => {
       const cell = row.cells[at] as Cell
       const hasReason = isFault(cell) || cell.status === "unsupported"
       return [
         ...cell.caveats.filter(({ code }) => MAJOR_CAVEATS.includes(code)).map(({ text }) => text),
         ...(differing[index] ?? []).flatMap((aspect) => cell.work[aspect] ?? []),
-        ...(cell.error && hasReason && !isRuledOut ? [cell.error.message.replace(/\.$/, "")] : []),
+        ...(cell.error && hasReason && !isExplained ? [cell.error.message.replace(/\.$/, "")] : []),
       ].map((text) => [text, row.label] as const)
     })
     const texts = groupPairs(remarks).map(([text, where]) => {
@@ -125,10 +161,11 @@ function legend({ rows, decision }: Comparison): string[] {
   const ratios = rows.flatMap(({ id, cells }) => cells.flatMap((cell) => ratioOf(cell, id === decision?.by) || []))
   if (ratios.length === 0) return []
   const open = ratios.some((ratio) => ratio.endsWith("?")) ? ' "?" marks a ratio that the runs do not settle.' : ""
-  const scope = decision ? " The verdict speaks only of the minutes and sandboxes that were measured." : ""
-  return [`Medians, with ratios to each row's first figure.${open}${scope}`]
+  return [`Medians, with ratios to each row's first figure.${open}`]
 }
 
 export function gridNotes(comparison: Comparison): string[] {
-  return [...legend(comparison), ...columnNotes(comparison), ...comparison.notes, ...takenNote(comparison)]
+  return [legend, conditionNotes, retakenNotes, columnNotes, unknownNotes]
+    .flatMap((notesOf) => notesOf(comparison))
+    .concat(comparison.notes, takenNote(comparison))
 }

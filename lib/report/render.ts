@@ -1,7 +1,9 @@
 import { UsageError } from "../result/failure"
 import type { Result } from "../result/parse"
+import { answerLines } from "./answer"
 import { compare } from "./compare"
 import { reportOf } from "./comparison-report"
+import { conditionNotes } from "./conditions"
 import { toCsv } from "./formats/csv"
 import { toBencher, toGithubBenchmark } from "./formats/history"
 import { toHtml } from "./formats/html"
@@ -14,8 +16,9 @@ import { plain, shortList } from "./text"
 /** Leaves out the plots' raw data, which the saved results already hold. */
 function toJson(comparison: Comparison): string {
   const rows = comparison.rows.map((row) => ({ ...row, cells: row.cells.map(({ detail, ...cell }) => cell) }))
+  const words = comparison.decision && { answer: answerLines(comparison), conditions: conditionNotes(comparison) }
   // JSON.stringify does not escape every character that a terminal would act on.
-  return `${plain(JSON.stringify({ ...comparison, rows }))}\n`
+  return `${plain(JSON.stringify({ ...comparison, rows, ...words }))}\n`
 }
 
 const TITLE = "Storage comparison"

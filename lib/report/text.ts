@@ -14,6 +14,11 @@ export function shortList(items: string[], separator = ", "): string {
   return shown.join(separator)
 }
 
+/** "a, b and c". */
+export function allOf(items: string[]): string {
+  return new Intl.ListFormat("en-GB").format(items)
+}
+
 /** Returns each key once, with its distinct values. Both keep their order. */
 export function groupPairs<Value>(pairs: (readonly [key: string, value: Value])[]): [string, Value[]][] {
   const groups = new Map<string, Set<Value>>()

@@ -9,9 +9,13 @@ interface ContrastText {
   openVerdict: string
 }
 
-/** A ratio with the digits that matter: 1.04, 2.3 or 12. A lower bound is rounded down. */
+/** A ratio with the digits that matter: 1.04, 2.3, 12 or 3,200. A lower bound is rounded down. */
 export function factorText(factor: number, round = Math.round): string {
-  if (factor >= 9.95) return formatCount(round(factor))
+  if (factor >= 9.95) {
+    // The figures beside it have three digits, which support only two of their ratio.
+    const step = 10 ** Math.max(0, Math.floor(Math.log10(factor)) - 1)
+    return formatCount(round(factor / step) * step)
+  }
   const decimals = factor < 1.095 ? 2 : 1
   return (round(factor * 10 ** decimals) / 10 ** decimals).toFixed(decimals)
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest"
-import { answerLines } from "../../lib/report/answer.ts"
+import { answerLines } from "../../lib/report/answer/index.ts"
 import { spansOf } from "../../lib/report/document.ts"
 import { gridOf } from "../../lib/report/overview.ts"
 import { compare, render } from "../../lib/report.ts"
@@ -32,23 +32,43 @@ describe("the answer of choose", () => {
 
   test("names the winner, its lead and the stores that are ruled out", () => {
     expect(answer(fourStores())).toEqual([
-      "Use /mnt/nfs. It does an agent's task in 4.12 s, 2.3 × faster than juicefs (95%: 2.0 to 2.6).",
+      "Use /mnt/nfs. It does an agent's task on 2,000 files in 4.12 s, 2.3 × faster than juicefs (95%: 2.0 to 2.6).",
       "Ruled out: rclone loses fsynced data; s3 cannot run git (no rename).",
     ])
   })
 
+  const lead = "a leads so far. It does an agent's task on 200 files in 4.00 s"
+  const stopped = store("c", { agent_task: broken("s", "timed-out", "TOO_SLOW") })
+  const bound = rival("c", "beaten", 12.9, { at_least: true })
+  const close = rival("b", "open", 1.25, { interval: [0.9, 1.5] })
+  const late = { stopped: "unmeasured", unmeasured: [{ name: "c", reason: "was not ready within 30.0 s" }] }
+
   test.each([
-    [{ rivals: [rival("b", "beaten", 12.9, { at_least: true })] }, /^Use a\..*over 12 × faster than b, whose turns/],
-    [{ verdict: "tie", winner: null, rivals: [rival("b", "tied", 1.02)] }, /^Use a or b: they tie, within 10%\./],
+    [{ rivals: [bound] }, [/^Use a\..*over 12 × faster than c, whose turns/]],
+    [{ rivals: [rival("c", "beaten", null)] }, [/^Use a\. It .* in 4.00 s\.$/]],
+    [{ verdict: "tie", winner: null, rivals: [rival("b", "tied", 1.02)] }, [/^Use a or b: they tie, within 10%\./]],
     [
-      { ...open, budget_needed_s: 610, rivals: [rival("b", "open", 1.25, { interval: [0.9, 1.5] })] },
-      /^a leads, but the budget ended after 7 rounds\..*\(95%: 0\.90? to 1\.5\)\. --budget 11m would probably settle it/,
+      { ...open, budget_needed_s: 610, rivals: [close, bound] },
+      [
+        `${lead}, 1.3 × faster than b (95%: 0.90 to 1.5); over 12 × faster than c, whose turns had to be stopped. c is already beaten.`,
+        "Undecided: the budget ended after 7 rounds. --budget 11m would probably settle it.",
+      ],
     ],
-    [{ ...open, stopped: "interrupted", rivals: [rival("b", "open", 1.25)] }, /^a leads, but the run was interrupted/],
-    [{ ...open, leader: null }, /^Undecided: no store finished a turn/],
-    [{ verdict: "none", winner: null, leader: null }, /^None of these stores can be used/],
-  ])("%j", (decision, text) => {
-    expect(answer(chosen(pair, decision))[0]).toMatch(text)
+    [
+      { ...open, stopped: "interrupted", rounds: 1, rivals: [rival("c", "open", null)] },
+      [`${lead}. c has no figure to compare yet.`, "Undecided: the run was interrupted after 1 round."],
+    ],
+    [
+      { ...open, ...late, budget_needed_s: 900, ruled_out: [{ name: "b", reason: "is memory" }] },
+      [`${lead}.`, /^Undecided, .*: c was not ready within 30.0 s\. Try --budget 15m\.$/, "Ruled out: b is memory."],
+    ],
+    [{ ...open, ...late }, [`${lead}.`, /c was not ready.* A larger --budget alone would not help\.$/]],
+    [{ ...open, ...late, stopped: "interrupted" }, [`${lead}.`, /interrupted after 7 rounds\..*c was not ready/]],
+    [{ ...open, leader: null, rounds: 0 }, ["No store finished a tested turn.", /^Undecided: the budget ended before/]],
+    [{ verdict: "none", winner: null, leader: null }, ["None of these stores can be used."]],
+  ])("%j", (decision, lines) => {
+    const expected = lines.map((line) => (typeof line === "string" ? line : expect.stringMatching(line)))
+    expect(answer(chosen([...pair, stopped], decision))).toEqual(expected)
   })
 
   test("says where the winner is clearly behind, and only then", () => {

@@ -133,7 +133,11 @@ export function chosen(stores, decision) {
   const leader = stores[0].name
   const facts = { by: "agent_task", rounds: 7, ruled_out: [], rivals: [], margin_pct: 10, budget_s: 300, seconds: 60 }
   const won = { verdict: "winner", winner: leader, leader, stopped: "decided", budget_needed_s: null }
-  return sandboxes(stores, { command: "choose", decision: { ...facts, ...won, ...decision } })
+  return sandboxes(stores, {
+    command: "choose",
+    settings: { size_bytes: 2 ** 30, jobs: 1, files: 200 },
+    decision: { ...facts, ...won, ...decision },
+  })
 }
 
 /** Four stores with every row of an agent's task, of which two are ruled out. */

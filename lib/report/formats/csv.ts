@@ -1,7 +1,10 @@
 import { stringify } from "csv-stringify/sync"
+import { answerLines } from "../answer"
 import { viewsOf } from "../checks/table"
 import type { CsvLine } from "../checks/view"
+import { conditionNotes } from "../conditions"
 import type { Column, Comparison, Row } from "../model/types"
+import { differingOptions, targetOf } from "../mounts"
 import { plain } from "../text"
 
 const FIELDS = `row column status unit median min max p90 samples runs sandboxes interval_low interval_high slowdown
@@ -33,12 +36,32 @@ function rowLines({ id, unit, cells, winner }: Row, columns: Column[]): CsvLine[
   }))
 }
 
-function decisionLines({ decision }: Comparison): CsvLine[] {
+function candidateLines(columns: Column[]): CsvLine[] {
+  const options = differingOptions(columns)
+  return columns.flatMap((one, at) => {
+    const { label: column, first_s, warnings } = one
+    const type = targetOf(one)?.fs_type
+    return [
+      ...(type ? [{ row: "file system", column, status: type, detail: options[at]?.join(",") }] : []),
+      ...(first_s === undefined
+        ? []
+        : [{ row: "first turn", column, status: "not tested", unit: "s", median: first_s }]),
+      ...warnings.flatMap(({ code, message }) => (code === "retaken" ? { row: code, column, detail: message } : [])),
+    ]
+  })
+}
+
+function decisionLines(comparison: Comparison): CsvLine[] {
+  const { decision, columns } = comparison
   if (!decision) return []
-  const { verdict, leader, rounds, by, ruled_out } = decision
+  const { verdict, leader, rounds, by, ruled_out, unmeasured = [] } = decision
   return [
+    ...candidateLines(columns),
+    ...answerLines(comparison).map((detail) => ({ row: "answer", detail })),
+    ...conditionNotes(comparison).map((detail) => ({ row: "conditions", detail })),
     { row: "decision", column: leader, status: verdict, runs: rounds, detail: by },
     ...ruled_out.map(({ name, reason }) => ({ row: "decision", column: name, status: "ruled out", detail: reason })),
+    ...unmeasured.map(({ name, reason }) => ({ row: "decision", column: name, status: "unmeasured", detail: reason })),
   ]
 }
 

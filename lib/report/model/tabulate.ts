@@ -24,6 +24,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     .sort()
   const candidate = entries.find((entry) => entry.candidate !== undefined)?.candidate
   const consistency = entries.flatMap((entry) => entry.consistency ?? [])
+  const exec = entries.find((entry) => entry.candidate !== undefined)?.readings.get("exec")?.measurement
   return {
     label,
     group,
@@ -39,6 +40,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     warnings: distinct(entries.flatMap(({ warnings }) => warnings)),
     ...(times.length > 0 && { taken: [times[0], times.at(-1)] as [string, string] }),
     ...(candidate !== undefined && { candidate }),
+    ...(exec && "first_s" in exec && { first_s: exec.first_s }),
   }
 }
 

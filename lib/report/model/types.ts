@@ -132,6 +132,8 @@ export interface Column {
   taken?: [string, string]
   /** Its name in a result of `choose`. */
   candidate?: string
+  /** Its first turn at `--exec` in `choose`, which warmed the caches and is not a sample. */
+  first_s?: number
 }
 
 export interface Table {
@@ -171,5 +173,7 @@ export interface Comparison extends Table {
   gate: Gate | null
   /** The verdict of `choose`, if one of its results has all the timed rows. Its leader is the first column. */
   decision?: Decision
+  /** With `decision`: the work of the deciding row, even if no store finished it. */
+  task?: Work
   requirements?: Requirement[]
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
+import { describeOptions } from "../../../lib/options/describe.ts"
 import { cli, root, scratch } from "../../support/cli.mjs"
 
 test.for([
@@ -70,6 +71,15 @@ test("flags stand anywhere, with a space or an equals sign", async () => {
 test("--version prints the package's version alone", async () => {
   const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
   expect(await cli(["--version"]).then(({ code, stdout }) => [code, stdout])).toEqual([0, `${version}\n`])
+})
+
+test("choose --help opens with the main flags, and lists every flag once", async () => {
+  const { stdout } = await cli(["choose", "--help"])
+  const flagsIn = (text) => text.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm)
+  const main = /^Main options:.*?\n\n/ms.exec(stdout)[0]
+  expect(flagsIn(main).join(" ")).toBe("--exec --prepare --by --budget --margin --only --format --out")
+  const all = [...describeOptions("choose").map(({ flag }) => flag), "--version", "--help"]
+  expect(flagsIn(stdout).sort()).toEqual(all.sort())
 })
 
 test("--help lists the modes, the flags with their limits, and examples, and runs nothing", async () => {
