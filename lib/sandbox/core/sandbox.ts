@@ -81,7 +81,10 @@ export class Sandbox {
     return succeed(what, await withTimeout(this.stepLimitS, what, run, options.signal))
   }
 
-  /** Runs one of the agent's operations inside the sandbox. An agent that has ended or is stuck is replaced. */
+  /**
+   * Runs one of the agent's operations inside the sandbox. An agent that has ended or is stuck is replaced.
+   * @internal
+   */
   async ask<Name extends OperationName>(
     operation: Name,
     input: InputOf<Name>,
