@@ -8,7 +8,8 @@ import type { Peer } from "./peer"
 const MODES = { wal: "wal", rollback: "delete" }
 type Mode = keyof typeof MODES
 
-const FORCED_TRIES = 2
+/** A cached name of the other client's journal fails a commit on NFS, but only if one try closely follows another. */
+const FORCED_TRIES = 6
 const TURNS = 6
 const CONCURRENT_ROWS = 20
 const CONCURRENT_LIMIT_MS = 10_000

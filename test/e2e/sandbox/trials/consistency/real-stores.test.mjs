@@ -37,7 +37,9 @@ test.skipIf(missing("nfs"))(
   async () => {
     // The guest's /run is its own, and goes with it.
     const place = workplace({ FIXTURE_CACHE: join(root, ".cache"), NFS_TIMEOUT: "850" })
-    const mount = 'mount -t nfs4 -o addr=127.0.0.1,vers=4.2,nosharecache,actimeo=3 127.0.0.1:/ "$BENCH_MOUNT"'
+    // With cached names, whether a commit in rollback mode fails depends on timing, so it has no known answer.
+    const options = "addr=127.0.0.1,vers=4.2,nosharecache,actimeo=3,lookupcache=none"
+    const mount = `mount -t nfs4 -o ${options} 127.0.0.1:/ "$BENCH_MOUNT"`
     const store = { name: "nfs", shared: true, mount, unmount: 'umount "$BENCH_MOUNT"' }
     const program = [join(root, "test", "support", "mounts", "nfs.sh"), "env", "TMPDIR=/run", process.execPath, bin]
     const { all, checks, one_mount } = await consistencyOf(place, store, [], { program })
