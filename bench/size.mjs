@@ -7,7 +7,8 @@ import { cache, inFolder, seconds, tool, withFixture } from "./tool.mjs"
 
 const STORES = {
   "sshfs at 2 ms": (use) => withFixture(mountSshfs({ roundTripMs: 2 }), use),
-  "rclone with its cache": (use) => withFixture(mountRclone({ cacheMode: "full" }), use),
+  // rclone answers rmdir with EIO if an upload runs during the delete, so none may start.
+  "rclone with its cache": (use) => withFixture(mountRclone({ cacheMode: "full", writeBack: "1h" }), use),
   "s3fs at 2 ms": (use) =>
     withFixture(startSeaweed(), (near) =>
       withFixture(delayS3(near, 2), (server) => withFixture(mountS3fs({ server }), use)),
