@@ -16,6 +16,7 @@ const SUITES = {
   choose: ["faultfs", "sshfs", "rclone", "s3fs"],
   size: ["sshfs", "rclone", "s3fs"],
   turns: [],
+  workspace: ["sshfs"],
   footprint: [],
   startup: [],
   accuracy: ["faultfs"],

@@ -16,7 +16,7 @@ import { createProvider } from "./sandbox/providers/table"
 import { createStore } from "./sandbox/stores/table"
 import { type CandidateSpec, placeCandidates } from "./sandbox/trials/choose/candidates"
 import { runChoice } from "./sandbox/trials/choose/choose"
-import { parseChooseSettings } from "./sandbox/trials/choose/settings"
+import { setUpChoice } from "./sandbox/trials/choose/settings"
 import type { TrialOptions } from "./sandbox/trials/options"
 import { lifetimeS } from "./sandbox/trials/rows"
 import { leftoverError, runTrial, setUp } from "./sandbox/trials/run-trial"
@@ -33,7 +33,9 @@ export { type Exit, type ShellOptions, sh } from "./sandbox/core/shell"
 export type { Attachment, Cut, Forking, Store, Use } from "./sandbox/core/store"
 export { createProvider } from "./sandbox/providers/table"
 
-export interface SandboxOptions extends TrialOptions {
+export interface SandboxOptions extends Omit<TrialOptions, "files"> {
+  /** A list is for the `attach` row of `run`. */
+  files?: number | readonly number[]
   /** `--store` values, or stores of your own. Default: the provider's volume, else its disk or a scratch folder. */
   stores?: readonly (string | Store)[]
 }
@@ -51,10 +53,13 @@ async function trial(
 ): Promise<SandboxResult> {
   const kind = TRIALS[command]
   const provider = providerOf(chosen)
-  const { stores, ...options } = all
+  const { stores, files, ...options } = all
   options.signal?.throwIfAborted()
-  const settings = parseTrialSettings(command, checkLibraryOptions(options, ["directory", "trial"], TRIAL_CALLBACKS))
-  const result = await runTrial(kind, setUp(kind, provider, stores, settings), options)
+  const settings = parseTrialSettings(
+    command,
+    checkLibraryOptions({ ...options, files }, ["directory", "trial"], TRIAL_CALLBACKS),
+  )
+  const result = await runTrial(kind, await setUp(kind, provider, stores, settings, options.signal), options)
   options.signal?.throwIfAborted()
   return result
 }
@@ -108,7 +113,7 @@ export async function choose(
   const checked = checkLibraryOptions(options, ["directory", "trial", "choose", "provider"], TRIAL_CALLBACKS)
   const placed = placeCandidates(candidates, parseScope("provider", checked))
   options.signal?.throwIfAborted()
-  const result = await runChoice(placed, parseChooseSettings(checked), options)
+  const result = await runChoice(placed, await setUpChoice(placed, checked, options.signal), options)
   options.signal?.throwIfAborted()
   return result
 }

@@ -24,7 +24,7 @@ namespace archil_bench {
 namespace {
 
 // Raise it, here and in lib/directory/engine/native.ts, when these exports or an existing loop's values change.
-constexpr int kAbi = 8;
+constexpr int kAbi = 9;
 
 // Makes a deep copy, so that no other thread touches JavaScript's memory.
 Value FromJs(const Napi::Value& value) {

@@ -8,7 +8,7 @@ import type { SandboxResult } from "../result/sandbox-schema"
 import { placeCandidates } from "../sandbox/trials/choose/candidates"
 import { runChoice } from "../sandbox/trials/choose/choose"
 import { planChoice } from "../sandbox/trials/choose/plan"
-import { parseChooseSettings } from "../sandbox/trials/choose/settings"
+import { setUpChoice } from "../sandbox/trials/choose/settings"
 import type { Action } from "./command"
 import { parseFormat } from "./compare"
 import { showPlan } from "./dry-run"
@@ -33,7 +33,7 @@ export const action: Action = async (candidates, options, command) => {
   const format = parseFormat(cli.format)
   if (cli.json && cli.format) throw new UsageError("give --json for the result or --format for a report, not both")
   const placed = placeCandidates(candidates, parseScope("provider", options))
-  const settings = parseChooseSettings(options)
+  const settings = await setUpChoice(placed, options)
   if (cli.dryRun) {
     const setups = placed.map(({ provider, store }) => ({ provider, stores: [store], settings }))
     return showPlan({ command, setups, plan: planChoice(placed, settings) }, cli)

@@ -1,6 +1,8 @@
 import { statSync } from "node:fs"
+import { resolve } from "node:path"
 import { MODES, parseSettings } from "../directory/runner/modes"
 import { supervise } from "../directory/runner/supervisor"
+import { withWorkspace } from "../directory/workspace/open"
 import { formatValue, oneOf } from "../options/values"
 import { summariseDirectory } from "../report/directory-summary"
 import { toLines } from "../report/formats/terminal"
@@ -27,7 +29,7 @@ export const action: Action = async ([dir, word = "write", ...rest], options) =>
   const mode = oneOf(modes).parse("the mode", word)
   const name = MODES[mode].marker ? rest.shift() : undefined
   if (rest.length > 0) throw new UsageError(`${mode} takes no argument ${formatValue(rest[0])}. See --help.`)
-  const settings = parseSettings(mode, options)
+  const settings = await withWorkspace(parseSettings(mode, options), [resolve(dir)])
   const typo = `${formatValue(dir)} is neither a command nor an existing directory. To create it, write ${formatValue(`./${dir}`)}. See --help.`
   const ifMissing = dir.includes("/") ? undefined : typo
   const measure = async (controls: Controls): Promise<DirectoryResult> =>

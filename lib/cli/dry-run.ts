@@ -1,4 +1,5 @@
 import type { ParsedOf } from "../options/settings"
+import { toText } from "../options/workspace"
 import { notes, section } from "../report/document"
 import { toLines } from "../report/formats/terminal"
 import { SCHEMA } from "../result/metrics"
@@ -6,7 +7,8 @@ import { counted, formatBytes } from "../result/units"
 import { resourceName } from "../sandbox/core/names"
 import { needsFuse } from "../sandbox/core/store"
 import { lifetimeS, longestWorkS, roomNeeded } from "../sandbox/trials/rows"
-import type { Plan, Setup } from "../sandbox/trials/trial"
+import { type Plan, type Setup, sumPlans } from "../sandbox/trials/trial"
+import { isRemote } from "../sandbox/trials/workspace"
 import { jsonLine, printLines } from "./measuring"
 import { print } from "./stdout"
 
@@ -33,11 +35,32 @@ function exampleManifests(setup: Setup, index: number): object[] {
   return [...own.flatMap(({ manifests, id }) => manifests(id, roomNeeded(settings))), ...(sandbox ?? [])]
 }
 
+/** What is copied, and where it is sent. Hidden files are named, as they often hold credentials. */
+function planWorkspace(setups: Setup[]): (Plan & { workspace: object }) | undefined {
+  const project = setups[0]?.settings.project
+  if (!project) return undefined
+  const { root: path, summary, entries } = project
+  const stores = setups.flatMap((setup) => setup.stores.map(({ name }) => name))
+  const sent_to = [...new Set(setups.flatMap(({ provider }) => (isRemote(provider) ? provider.name : [])))]
+  const hidden = entries.flatMap(({ name }) => (/^\/\.[^/]*$/.test(name) ? toText(name.slice(1)) : []))
+  const content = `${counted(summary.files, "file")} and ${formatBytes(summary.bytes)}`
+  const steps = [
+    `copy the workspace ${path} onto ${stores.join(", ")}: all its ${content}${hidden.length > 0 ? `, with ${hidden.join(", ")}` : ""}`,
+    ...(sent_to.length > 0 ? [`send all of the workspace to ${sent_to.join(", ")}`] : []),
+  ]
+  return {
+    ...sumPlans([{ steps, bytes_written: summary.bytes * stores.length }]),
+    workspace: { path, ...summary, sent_to },
+  }
+}
+
 /** Prints what `--dry-run` shows, and returns the exit code. */
 export async function showPlan(
-  { command, setups, plan }: Planned,
+  { command, setups, plan: ofRows }: Planned,
   { quiet, noJson }: ParsedOf<"cli">,
 ): Promise<number> {
+  const copy = planWorkspace(setups)
+  const plan = { ...copy, ...sumPlans([copy ?? {}, ofRows]) }
   const stores = setups.flatMap((setup) => setup.stores)
   const providers = [...new Set(setups.map(({ provider }) => provider.name))]
   const manifests = setups.flatMap(exampleManifests)

@@ -23,7 +23,7 @@ export const action: Action = async ([name = "local", ...rest], options, command
     throw new UsageError(`${command} takes a provider; got ${formatValue(name)}. ${hint}`)
   const cli = parseOutput(options)
   const provider = createProvider(name, parseScope("provider", options))
-  const setup = setUp(kind, provider, cli.stores, parseTrialSettings(command, options))
+  const setup = await setUp(kind, provider, cli.stores, parseTrialSettings(command, options))
   if (cli.dryRun)
     return showPlan({ command, setups: [setup], plan: sumPlans([planVolumeCheck(setup), kind.plan(setup)]) }, cli)
   return measureAndPrint(

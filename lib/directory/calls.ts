@@ -1,4 +1,5 @@
 /** From a library call's options to a supervised run, and from its result to one measurement. */
+import { resolve } from "node:path"
 import { rowName } from "../options/rows"
 import { checkLibraryOptions } from "../options/settings"
 import type { Mode } from "../result/directory-schema"
@@ -7,7 +8,8 @@ import { type MetricId, metricsIn } from "../result/metrics"
 import { distinct } from "../result/warnings"
 import { CALLBACKS, type Options } from "./options"
 import { modeOf, parseSettings } from "./runner/modes"
-import { type Invocation, type Shared, type Supervised, supervise } from "./runner/supervisor"
+import { checkDirectory, type Invocation, type Shared, type Supervised, supervise } from "./runner/supervisor"
+import { withWorkspace } from "./workspace/open"
 
 export function checkOptions(options: unknown = {}): Options {
   return checkLibraryOptions(options, ["directory"], CALLBACKS)
@@ -20,10 +22,11 @@ export async function run(
   more?: Pick<Invocation, "name" | "shared">,
 ): Promise<Supervised> {
   const { signal, onProgress, onOutput, ...flags } = checkOptions(options)
+  const settings = await withWorkspace(parseSettings(mode, flags), [resolve(checkDirectory(dir))], signal)
   const supervised = await supervise({
     dir,
     mode,
-    settings: parseSettings(mode, flags),
+    settings,
     signal,
     onProgress,
     onOutput,
@@ -55,6 +58,6 @@ export function pick(metric: MetricId, { result, general }: Supervised): Measure
 export async function measureRow(id: MetricId, dir: string, options?: Options, shared?: Shared): Promise<Measurement> {
   const row = rowName("directory", metricsIn("directory")).parse("the row", id)
   // `exec` would add its own row.
-  const others = row === "exec" ? {} : { exec: undefined, prepare: undefined }
+  const others = row === "exec" ? {} : { exec: undefined, prepare: undefined, workspace: undefined }
   return pick(row, await run(dir, modeOf(row), { ...checkOptions(options), ...others, only: [row] }, { shared }))
 }

@@ -22,7 +22,11 @@ export async function openSession(dir: string, options?: Options): Promise<Sessi
   const path = resolve(checkDirectory(dir))
   const defaults = { ...checkOptions(options) }
   const { signal, onProgress, onOutput, ...flags } = defaults
-  const settings = { ...parseSettings("write", { ...flags, prepare: undefined }), only: [], commit: null }
+  const settings = {
+    ...parseSettings("write", { ...flags, prepare: undefined, workspace: undefined }),
+    only: [],
+    commit: null,
+  }
   const shared: Shared = { environment: readEnvironment() }
   await supervise({ dir: path, mode: "write", settings, signal, shared })
   signal?.throwIfAborted()

@@ -9,8 +9,9 @@ import type { CommandName } from "./commands"
 import { digestOf } from "./digest"
 import { parseRows } from "./rows"
 import { requireForegroundEnd, requirePosixSyntax } from "./shell-syntax"
-import { flagOf, OPTION_ROWS, type OPTIONS, type Option, type OptionName, type Scope } from "./table"
-import { formatValue, shellCommand } from "./values"
+import { flagOf, OPTION_ROWS, OPTIONS, type Option, type OptionName, type Scope } from "./table"
+import { formatValue, listOf, shellCommand } from "./values"
+import type { Workspace } from "./workspace"
 
 type Table = typeof OPTIONS
 type NameIn<S extends Scope> = { [Name in OptionName]: Table[Name]["scope"] extends S ? Name : never }[OptionName]
@@ -42,13 +43,26 @@ export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, 
   given: OptionName[]
   /** Keeps `rand_read` from trying O_DIRECT, so that a sample matches earlier ones. */
   buffered?: boolean
+  /** What `workspace` holds. */
+  project?: Workspace
+  /** In a trial: the folder for `--prepare` and `--exec`, which outlasts one call. */
+  workdir?: string
+  /** In a trial: `--prepare` has run in another sandbox, and a repeat of `--exec` would not be cold. */
+  inNewSandbox?: boolean
+  /** In a trial: a smaller checkout is on the store already. */
+  growsCheckout?: boolean
 }
 
+type Unsaved = "engine" | "given" | "buffered" | "project" | "workdir" | "inNewSandbox" | "growsCheckout"
+
 /** What a sandbox trial runs with. */
-export interface TrialSettings extends DirectorySettings, ParsedOf<"trial"> {}
+export interface TrialSettings extends DirectorySettings, ParsedOf<"trial"> {
+  /** The counts of files at which `attach` is measured, ascending. The first is `files`. */
+  sizes: number[]
+}
 
 /** The `settings` of a directory result. It lacks the options that were added after it was saved. */
-export interface Settings extends Partial<Omit<DirectorySettings, "size_bytes" | "engine" | "given" | "buffered">> {
+export interface Settings extends Partial<Omit<DirectorySettings, "size_bytes" | Unsaved>> {
   only: MetricId[]
   /** Null if `read` found no file. */
   size_bytes: number | null
@@ -83,6 +97,10 @@ export function parseDirectorySettings(options: RawOptions, only: MetricId[]): D
     requirePosixSyntax(flagOf(name), settings[name] ?? "")
     if (name !== "prepare") requireForegroundEnd(flagOf(name), settings[name] ?? "")
   }
+  for (const name of ["workspace", "cold"] as const) {
+    if (settings[name] && !settings.exec) throw new UsageError(`--${name} needs --exec, the command to time`)
+  }
+  if (settings.workspace && settings.engine === "js") throw new UsageError("--workspace needs the native engine")
   if (settings.block_bytes > settings.size_bytes && only.some((row) => METRICS[row].comparableBy.includes("block"))) {
     throw new UsageError(`--size must be at least --block-size, which is ${formatBytes(settings.block_bytes)}`)
   }
@@ -100,13 +118,28 @@ export function durationOf(row: MetricId, { duration_s }: DirectorySettings): nu
   return duration ? (duration_s ?? duration) : 0
 }
 
+/** Only `attach` on the generated repository, under `run`, takes several sizes. */
+function parseSizes(command: CommandName, only: MetricId[], { files, workspace }: RawOptions): number[] {
+  if (!Array.isArray(files) && !String(files).includes(",")) return []
+  const sizes = [...new Set(listOf(OPTIONS.files.type).parse("--files", files))].sort((a, b) => a - b)
+  if (sizes.length === 1 || (command === "run" && only.includes("attach") && !workspace)) return sizes
+  throw new UsageError("--files takes a list only in archil-bench run --only attach, without --workspace")
+}
+
 export function parseTrialSettings(command: CommandName, options: RawOptions): TrialSettings {
   const only = parseRows(command, options)
   const trial = parseScope("trial", options)
+  const sizes = parseSizes(command, only, options)
+  const settings = parseDirectorySettings({ ...options, files: sizes[0] ?? options.files }, only)
+  const unusable = (["workspace", "cold"] as const).find(
+    (name) => settings[name] && !["run", "choose"].includes(command),
+  )
+  if (unusable) throw new UsageError(`${command} has no use for ${flagOf(unusable)}`)
   return {
-    ...parseDirectorySettings(options, only),
+    ...settings,
     ...trial,
     sandboxes: [...new Set(trial.sandboxes)].sort((a, b) => a - b),
+    sizes: sizes.length > 0 ? sizes : [settings.files],
   }
 }
 

@@ -134,7 +134,10 @@ export const OPTIONS = {
     default: 2000,
     commands: MEASURING,
     help: "files in the generated repository of the agent rows",
-    helpIn: { choose: "files in the task's repository; unless given, a pilot round picks from 100 to 2,000" },
+    helpIn: {
+      run: "files in the generated repository; for attach, also a list such as 1000,10000",
+      choose: "files in the task's repository; unless given, a pilot round picks from 100 to 2,000",
+    },
   },
   duration: {
     scope: "directory",
@@ -159,7 +162,7 @@ export const OPTIONS = {
     type: type.shellCommand,
     default: null,
     commands: MEASURING,
-    help: "shell command to time, in a new folder on the store for each run; without --only it is the only row",
+    help: "shell command to time, on the store; without --only it is the only row",
     mainIn: { choose: 1 },
   },
   prepare: {
@@ -168,8 +171,25 @@ export const OPTIONS = {
     type: type.shellCommand,
     default: null,
     commands: MEASURING,
-    help: "shell command run in that folder before --exec, untimed",
+    help: "shell command run in the same folder before each --exec, untimed",
     mainIn: { choose: 2 },
+  },
+  workspace: {
+    scope: "directory",
+    key: "workspace",
+    type: type.folder,
+    commands: ["directory", "run", "choose"],
+    help: "your project: it is copied onto each store once, untimed, and --prepare and --exec run in the copy",
+    mainIn: { choose: 2.1 },
+  },
+  cold: {
+    scope: "directory",
+    key: "cold",
+    type: type.onOff,
+    commands: ["directory", "run", "choose"],
+    help: "give each run of --exec a new sandbox and a new mount",
+    helpIn: { directory: "not for a plain directory: use run or choose, with a store file" },
+    mainIn: { choose: 2.2 },
   },
   only: {
     scope: "directory",

@@ -1,3 +1,4 @@
+import { realpathSync, statSync } from "node:fs"
 import { inspect } from "node:util"
 import { UsageError } from "../result/failure"
 import { formatBytes, formatCount } from "../result/units"
@@ -118,6 +119,20 @@ export function text(placeholder: string, pattern = /^/, rule = "must be text"):
   const parse = (flag: string, value: unknown): string =>
     typeof value === "string" && pattern.test(value) ? value : refuse(flag, rule, value)
   return { placeholder, json: "string", parse }
+}
+
+/** A folder that exists. Its value is the real path. */
+export const folder: ValueType<string, string> = {
+  placeholder: "DIR",
+  json: "string",
+  parse: (flag, value) => {
+    try {
+      if (typeof value === "string" && statSync(value).isDirectory()) return realpathSync.native(value)
+    } catch (error) {
+      refuse(flag, `must be a directory that can be read (${(error as NodeJS.ErrnoException).code})`, value)
+    }
+    refuse(flag, "must be a directory", value)
+  },
 }
 
 /** Empty text means no command. The error does not quote the value, which may hold a secret. */

@@ -13,6 +13,7 @@ import { failsGate, gateLines, methodNotes, warningLines } from "./wording"
 
 const PLOT_TITLES: Record<Figure["section"], string> = {
   samples: "Samples",
+  sizes: "Time against size",
   latency: "Latency",
   throughput: "Throughput over time",
   load: "Load",

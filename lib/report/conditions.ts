@@ -19,6 +19,12 @@ export function firstTurnRow(columns: Column[]): TableCell[][] {
   return texts.some(Boolean) ? [["first turn, not tested", ...texts]] : []
 }
 
+export function variantNotes({ columns }: Pick<Comparison, "columns">): string[] {
+  return columns.flatMap(({ label, variant_options: options }) =>
+    options === undefined ? [] : `${label} has ${options ? `the options ${options}` : "no options of its own"}`,
+  )
+}
+
 function optionNotes(columns: Column[]): string[] {
   const parts = differingOptions(columns).flatMap((options, at) =>
     options.length > 0 ? `${columns[at]?.label} has ${options.join(", ")}` : [],
@@ -29,7 +35,7 @@ function optionNotes(columns: Column[]): string[] {
 function cacheText({ columns, task = {} }: Comparison, { by, rounds, watched_s }: Decision): string {
   const metric = findMetric(by)
   // Where the work has a cache aspect, that is listed with it.
-  if (rounds === 0 || task.cache) return ""
+  if (rounds === 0 || task.cache || (task.mount && !isAssumed("mount", task.mount))) return ""
   if (metric?.comparableBy.includes("files")) {
     return by === "agent_resume"
       ? " The page cache was evicted."
@@ -54,7 +60,7 @@ export function conditionNotes(comparison: Comparison): string[] {
   const work = Object.entries(task).flatMap(([aspect, text]) =>
     isAssumed(aspect, text) && aspect !== "cache" ? [] : text,
   )
-  const what = [...(task.exec ? [] : [rows.find(({ id }) => id === by)?.label ?? by]), ...work]
+  const what = [...(by === "exec" ? [] : [rows.find(({ id }) => id === by)?.label ?? by]), ...work]
   return [
     `Timed: ${what.join(", ")}.${cacheText(comparison, decision)}`,
     ...(rounds > 0 ? [watchedText(decision)] : []),

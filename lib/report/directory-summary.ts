@@ -44,6 +44,7 @@ function details(metric: MetricDefinition, measurement: OkMeasurement): string {
     direct && "O_DIRECT",
     // Only the row that writes the files shows their count.
     metric.bytes && files !== undefined && `${formatCount(files)} files`,
+    measurement.workspace && `in a workspace of ${counted(measurement.workspace.files, "file")}`,
     cache && `cache ${cache}`,
     first_byte_ms !== undefined && `first byte ${formatNumber(first_byte_ms)} ms`,
     measurement.sha_ok && "sha256 ok",

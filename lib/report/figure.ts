@@ -4,7 +4,7 @@ import type { Comparison } from "./model/types"
 export const MAX_PLOTTED = 12
 
 export interface Figure {
-  section: "samples" | "latency" | "throughput" | "load" | "durability"
+  section: "samples" | "sizes" | "latency" | "throughput" | "load" | "durability"
   title: string
   caption: string
   /** Markup, with its text already escaped. */

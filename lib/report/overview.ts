@@ -2,8 +2,9 @@
 import { type Finding, worstOf } from "../result/findings/finding"
 import { loadRowIds } from "../result/trial-schemas/load"
 import { formatNumber } from "../result/units"
+import { attachNotes, attachRows } from "./attach"
 import { viewsOf } from "./checks/table"
-import { conditionNotes, fileSystemRow, firstTurnRow } from "./conditions"
+import { conditionNotes, fileSystemRow, firstTurnRow, variantNotes } from "./conditions"
 import { type Span, type TableBlock, type TableCell, table } from "./document"
 import { FSYNC_CAVEATS } from "./model/caveats"
 import { isFault, type Outcome, statusText } from "./model/status"
@@ -16,7 +17,16 @@ type Shown = Table & Pick<Comparison, "decision">
 /** These caveats change what a figure means. The others are shown only with the statistics. */
 const MAJOR_CAVEATS = [
   ...FSYNC_CAVEATS.map(({ code }) => code),
-  ...["memory-backed", "cached-read", "js-engine", "commit", "cpu-bound", "saved-at-exit", "throwaway-overlay"],
+  ...[
+    "memory-backed",
+    "cached-read",
+    "js-engine",
+    "commit",
+    "cpu-bound",
+    "saved-at-exit",
+    "throwaway-overlay",
+    "workspace-metadata",
+  ],
   ...["partly-failed", "missed-rounds", "stopped-turns", "marker-predates-watch", "unknown-direction"],
 ]
 
@@ -88,7 +98,7 @@ export function gridOf(shown: Shown): TableBlock {
   const timed = [...shown.rows].sort((a, b) => Number(b.id === decision?.by) - Number(a.id === decision?.by))
   const rows = [
     ...(decision ? fileSystemRow(columns) : []),
-    ...timed.flatMap((row) => [timedRow(row, shown), ...(row.id === "exec" ? firstTurnRow(columns) : [])]),
+    ...timed.flatMap((row) => [timedRow(row, shown), ...(row.id === "exec" ? firstTurnRow(columns) : attachRows(row))]),
     ...checkRows(shown),
     ...loadRows(shown),
   ]
@@ -111,6 +121,16 @@ function unknownNotes(comparison: Comparison): string[] {
       return what && verdict === "unknown" && !isSaid ? [[detail, column.label] as const] : []
     })
     return groupPairs(details).map(([detail, labels]) => `${shortList(labels)}, ${what}: ${detail}`)
+  })
+}
+
+/** Says whether the user's command and `attach` were cold, where all columns agree. `choose` says it with its verdict. */
+export function startNotes({ rows, decision }: Shown): string[] {
+  return rows.flatMap(({ id, label, cells }) => {
+    const works = cells.flatMap(({ work }) =>
+      work.mount ? [[work.files, work.workspace, work.mount].filter(Boolean).join(", ")] : [],
+    )
+    return id !== decision?.by && new Set(works).size === 1 ? `${label}: ${works[0]}` : []
   })
 }
 
@@ -165,7 +185,7 @@ function legend({ rows, decision }: Comparison): string[] {
 }
 
 export function gridNotes(comparison: Comparison): string[] {
-  return [legend, conditionNotes, retakenNotes, columnNotes, unknownNotes]
+  return [legend, conditionNotes, startNotes, variantNotes, attachNotes, retakenNotes, columnNotes, unknownNotes]
     .flatMap((notesOf) => notesOf(comparison))
     .concat(comparison.notes, takenNote(comparison))
 }

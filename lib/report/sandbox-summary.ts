@@ -3,12 +3,14 @@ import type { SandboxResult } from "../result/sandbox-schema"
 import { median } from "../result/statistics"
 import type { Worksheet } from "../result/trial-schemas/persistence"
 import { formatBytes, formatNumber } from "../result/units"
+import { attachNotes } from "./attach"
 import { adviceLines, viewsOf } from "./checks/table"
+import { variantNotes } from "./conditions"
 import { type Block, notes, section, sentences } from "./document"
 import { storeEntry } from "./model/entry"
 import { tabulate } from "./model/tabulate"
 import type { Cell, Table } from "./model/types"
-import { gridOf } from "./overview"
+import { gridOf, startNotes } from "./overview"
 import { groupPairs } from "./text"
 import { warningLines } from "./wording"
 
@@ -113,6 +115,7 @@ export function summariseSandboxes(result: SandboxResult): Block[] {
   const unsupported = errorsOf(table, ({ status }) => status === "unsupported")
   const remarks = [
     ...unsupported.map(([message, where]) => `unsupported: ${where}: ${message}`),
+    ...[startNotes, variantNotes, attachNotes].flatMap((notesOf) => notesOf(table)),
     ...cpuLines(result),
     ...unstableLines(table),
     ...setupAndCleanupLines(result),

@@ -20,6 +20,7 @@ const CODES: Record<Exclude<Blame, "ours">, string[]> = {
     "MOUNT_CHANGED",
     "WRONG_FILE_SYSTEM",
     "FLUSH_FAILED",
+    "NO_SPACE",
     "NO_WAL",
     "NOT_SEEN",
     "NOT_REMOVED",

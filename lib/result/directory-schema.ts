@@ -84,7 +84,19 @@ const Runs = v.object({ runs: v.array(v.number()), median: v.number() })
 /** The keys that the reference script prints. */
 export const ReferenceKeysSchema = v.object({
   dir: v.string(),
-  mode: v.picklist(["write", "read", "mark", "watch", "probe", "clean", "checkout", "resume"]),
+  mode: v.picklist([
+    "write",
+    "read",
+    "mark",
+    "watch",
+    "probe",
+    "clean",
+    "checkout",
+    "resume",
+    "attach",
+    "workspace",
+    "prepare",
+  ]),
   node: v.string(),
   create_4k_fsync_ms: v.optional(v.object({ n: v.number(), p50: v.number(), p90: v.number() })),
   write_1gib_fsync_mb_s: v.optional(Runs),

@@ -99,6 +99,22 @@ const conditions = {
   program: v.optional(v.string()),
 }
 
+const FAILED_STATUSES = ["failed", "timed-out", "stalled", "unsupported", "interrupted"] as const
+
+const SizeSchema = outputTyped(
+  v.object({
+    files: Count,
+    status: v.picklist(["ok", "skipped", ...FAILED_STATUSES]),
+    /** Null unless the status is `ok`. */
+    median: v.nullable(Amount),
+    samples: v.optional(v.array(v.nullable(Amount))),
+    parts: v.optional(v.record(v.string(), v.array(Amount))),
+    /** For a skipped size: how long its command would take, from the smaller sizes. It is not a measurement. */
+    estimate_s: v.optional(Amount),
+    error: v.optional(ErrorSchema),
+  }),
+)
+
 const OkMeasurementSchema = v.object({
   status: v.literal("ok"),
   ...conditions,
@@ -113,7 +129,12 @@ const OkMeasurementSchema = v.object({
   runs: v.optional(v.array(TransferRunSchema)),
   direct: v.optional(v.boolean()),
   size_bytes: v.optional(Count),
-  cache: v.optional(v.picklist(["evicted", "resident", "memory-backed", "unknown"])),
+  /** `cold` and `warm` are for `exec` and `attach`: whether each sample had a new mount. */
+  cache: v.optional(v.picklist(["evicted", "resident", "memory-backed", "unknown", "cold", "warm"])),
+  /** The project in whose copy the command ran. The digest covers the names and sizes outside `.git`. */
+  workspace: v.optional(v.object({ files: Count, bytes: Count, digest: v.string() })),
+  /** For `attach`: each count of files. The other keys are those of the first. */
+  sizes: v.optional(v.array(SizeSchema)),
   resident_share: v.optional(v.nullable(Amount)),
   same_machine: v.optional(v.nullable(v.boolean())),
   first_byte_ms: v.optional(Amount),
@@ -146,7 +167,7 @@ const OkMeasurementSchema = v.object({
 })
 
 export const FailedMeasurementSchema = v.object({
-  status: v.picklist(["failed", "timed-out", "stalled", "unsupported", "interrupted"]),
+  status: v.picklist(FAILED_STATUSES),
   ...conditions,
   error: ErrorSchema,
   /** Only a visibility that timed out has samples. */
@@ -165,6 +186,7 @@ export const MeasurementsSchema: v.GenericSchema<Measurements> = v.partial(
 export type Warning = v.InferOutput<typeof WarningSchema>
 export type ErrorDetail = v.InferOutput<typeof ErrorSchema>
 export type Summary = v.InferOutput<typeof SummarySchema>
+export type AttachSize = v.InferOutput<typeof SizeSchema>
 export type TransferRun = v.InferOutput<typeof TransferRunSchema>
 export type OkMeasurement = v.InferOutput<typeof OkMeasurementSchema>
 export type FailedMeasurement = v.InferOutput<typeof FailedMeasurementSchema>

@@ -52,6 +52,7 @@ export interface MetricDefinition extends Metric {
     | "streams"
     | "files"
     | "exec"
+    | "mount"
     | "block"
     | "duration"
   )[]
@@ -88,7 +89,7 @@ export interface MetricDefinition extends Metric {
 export const SMALL_FILE_BYTES = 4096
 
 /** A file of the generated repository takes about this much, with its share of the git objects and whole blocks. */
-const SOURCE_FILE_BYTES = 11_000
+export const SOURCE_FILE_BYTES = 11_000
 
 /** The columns that the steps of an agent's task share. */
 const AGENT_STEP = {
@@ -308,12 +309,26 @@ const TABLE = {
     label: "your command",
     unit: "s",
     better: "lower",
-    description: "the `--exec` command, in a new folder on the store",
+    description: "the `--exec` command, in the copy of `--workspace` or else in a new folder on the store",
     commands: ["directory", "run", "load"],
     workload: "exec",
     repeats: "runs",
-    comparableBy: ["exec"],
+    comparableBy: ["exec", "mount"],
     commit: true,
+  },
+  attach: {
+    label: "attach",
+    unit: "s",
+    better: "lower",
+    description:
+      "start a sandbox, mount the store and run `git status` in its checkout, or `--exec` in its `--workspace`",
+    commands: ["run"],
+    program: "git",
+    repeats: 3,
+    comparableBy: ["files", "mount"],
+    commit: false,
+    nativeOnly: true,
+    readOnly: true,
   },
   upload: {
     label: "upload",

@@ -116,6 +116,14 @@ export const warnings = {
     code: "stopped-processes",
     message: `The ${command} ended while ${names.join(", ")} still ran in the background. Those processes were killed, and the figure leaves out the rest of their work. To include it, end the command with wait.`,
   }),
+  workspaceMetadata: (modes: number, times: number): Warning => ({
+    code: "workspace-metadata",
+    message: `In the copy of the workspace, the store changed the mode of ${modes} files and the time of ${times}. A command that depends on those, as make does, may do other work here.`,
+  }),
+  workspaceSkipped: (count: number): Warning => ({
+    code: "workspace-skipped",
+    message: `The copy of the workspace leaves out its sockets, FIFOs and devices, of which there are ${count}.`,
+  }),
   leftovers: (paths: string[], foreignMounts: string[] = []): Warning => ({
     code: "leftovers",
     message: `Left behind: ${paths.join(", ")}. ${

@@ -34,14 +34,19 @@ enum class Call : uint8_t {
   kChmod,
   kRmdir,
   kUnlink,
+  kMkdir,
+  kSymlink,
+  kReadlink,
+  kSetTimes,
 };
 
 inline constexpr std::array kCallNames = {
-    "",          "open",      "write", "fsync",           "close",   "commit", "read",   "fstat", "lstat",
-    "readdir",   "statx",     "fcntl", "fdatasync",       "fadvise", "mmap",   "msync",  "flock", "fallocate",
-    "fsetxattr", "fgetxattr", "lseek", "copy_file_range", "chmod",   "rmdir",  "unlink",
+    "",       "open",      "write",     "fsync",     "close",     "commit",          "read",  "fstat",
+    "lstat",  "readdir",   "statx",     "fcntl",     "fdatasync", "fadvise",         "mmap",  "msync",
+    "flock",  "fallocate", "fsetxattr", "fgetxattr", "lseek",     "copy_file_range", "chmod", "rmdir",
+    "unlink", "mkdir",     "symlink",   "readlink",  "utimensat",
 };
-static_assert(kCallNames.size() == static_cast<size_t>(Call::kUnlink) + 1);
+static_assert(kCallNames.size() == static_cast<size_t>(Call::kSetTimes) + 1);
 
 inline const char* NameOf(Call call) { return kCallNames[static_cast<size_t>(call)]; }
 

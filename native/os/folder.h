@@ -49,7 +49,11 @@ inline int64_t UnlockFolder(int parent_fd, const char* name, int64_t mount) {
   return result;
 }
 
+inline timespec ModifiedAt(const struct stat& status) { return status.st_mtim; }
+
 #else
+
+inline timespec ModifiedAt(const struct stat& status) { return status.st_mtimespec; }
 
 inline constexpr int kReferToFolder = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 

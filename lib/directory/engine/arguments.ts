@@ -44,6 +44,8 @@ const chunk = parser<Uint8Array>(
   `at most ${CHUNK_BYTES} bytes`,
   (value) => value instanceof Uint8Array && value.length <= CHUNK_BYTES,
 )
+export const integer = parser<number>("a whole number", Number.isSafeInteger)
+export const bytes = parser<Uint8Array>("bytes", (value) => value instanceof Uint8Array)
 export const byteStrings = parser<Uint8Array[]>(
   "a list of byte strings",
   (value) => Array.isArray(value) && value.every((item) => item instanceof Uint8Array),

@@ -1,9 +1,11 @@
 /** The table of timed loops. Each entry has a file of the same name in native/loops/. Times are in nanoseconds. */
 import {
   byteStrings,
+  bytes,
   count,
   flag,
   type Input,
+  integer,
   listOf,
   nullable,
   object,
@@ -86,6 +88,18 @@ const blockFile = { workers, blockBytes: positive, blocks: positive }
 /** The progress of a loop that runs for a set time is its nanoseconds so far. */
 const randomIo = { ...blockFile, direct: flag, rampNs: count, durationNs: count }
 
+/** `Entry` in native/loops/copy_tree.cc describes the keys. */
+const copiedEntry = object({
+  kind: oneOf(["folder", "file", "link"]),
+  name: bytes,
+  mode: count,
+  seconds: integer,
+  nanoseconds: count,
+  size: count,
+  offset: count,
+  content: nullable(bytes),
+})
+
 const perWorker = <Output>(outputs: unknown[]): Output[] => outputs as Output[]
 const single = <Output>(outputs: unknown[]): Output => outputs[0] as Output
 
@@ -158,6 +172,21 @@ export const LOOPS = {
   remove_tree: {
     parameters: { paths: listOf(path), mountPoints: byteStrings },
     output: perWorker<{ mounts: string[] }>,
+  },
+  /**
+   * Every path is the same folder, into which the workers copy the entries, untimed. `finish` gives folders their modes and
+   * times. `verify` compares files and links, and counts the files whose mode or time the store did not keep.
+   */
+  copy_tree: {
+    parameters: {
+      paths: listOf(path),
+      step: oneOf(["make", "finish", "verify"]),
+      /** A folder, or if `packed` one file that holds the bytes of all files. */
+      source: path,
+      packed: flag,
+      entries: listOf(copiedEntry),
+    },
+    output: perWorker<{ otherModes: number; otherTimes: number }>,
   },
   /** Finds the share of these files that is in the page cache, after evicting them if asked. Null if it is unknown. */
   cache: { parameters: { files: listOf(path), evict: flag }, output: single<{ resident: number | null }> },

@@ -28,8 +28,11 @@ export const MODES: Record<Mode, ModeDefinition> = {
   watch: { metrics: ["visibility"], marker: true },
   probe: { metrics: [], workload: "probe", writes: true },
   clean: { metrics: [], workload: "clean" },
-  checkout: { metrics: ["git_clone"], workload: "checkout", writes: true, internal: true },
+  checkout: { metrics: [], workload: "checkout", writes: true, internal: true },
   resume: { metrics: ["agent_resume"], after: "checkout", internal: true },
+  attach: { metrics: ["attach"], workload: "attach", internal: true },
+  workspace: { metrics: [], workload: "workspace", writes: true, internal: true },
+  prepare: { metrics: [], workload: "prepare", writes: true, internal: true },
 }
 
 /** The mode that measures a row. */
@@ -42,6 +45,11 @@ export function parseSettings(mode: Mode, options: RawOptions): DirectorySetting
   // The other modes ignore --only, and accept the row of any mode in it.
   const choices = [...metricsIn("directory"), ...(mode === "write" ? [] : (MODES.watch.metrics ?? []))]
   const settings = parseDirectorySettings(options, parseRows("directory", options, choices))
+  if (settings.cold) {
+    throw new UsageError(
+      "--cold needs a new mount for each run, which a plain directory cannot have. Describe the mount in a store file, and use: archil-bench run --store FILE.json --cold",
+    )
+  }
   return { ...settings, ...commandDigests(settings) }
 }
 

@@ -10,13 +10,14 @@ import { type Selection, selectEngine } from "../engine/select"
 import { isLocal, locate, measureSpace, mountName, targetWarnings } from "../target/describe"
 import { type Files, ifExists } from "../target/files"
 import { birthOf, mountChanged, requireFileSystem } from "../target/mount-identity"
-import { findMount, readMounts } from "../target/mount-table"
+import { contains, findMount, readMounts } from "../target/mount-table"
 import { WORK_FOLDER } from "../target/names"
 import { temporaryFolderPath } from "../target/temporary-folder"
 import { makeFolders } from "../target/work-folder"
 import { npmBesideNode } from "../workloads/npm/program"
 import { commit } from "../workloads/sampling/poll-task"
 import type { Session } from "../workloads/sampling/session"
+import { insideWorkspace } from "../workspace/open"
 import type { Event, Request } from "./protocol"
 
 type Tools = Pick<Session, "files" | "report">
@@ -79,6 +80,10 @@ export async function openTarget(
   report.facts({ npm: (await npm)?.version ?? null })
   const { real, existing } = await resolve(files, dir)
   report.facts({ target: locate(real, true) })
+  const { project } = settings
+  if (project && !project.isRemote && contains(project.root, real)) {
+    throw new Failure({ code: "INSIDE_WORKSPACE", message: `${insideWorkspace(real, project.root)}.` })
+  }
   if (!(await files.lstat(existing)).isDirectory()) throw systemFailure("ENOTDIR", "lstat", dir)
   // Asking for the space triggers an automount, so the mount is looked up again after it.
   const space = await measureSpace(files, existing)

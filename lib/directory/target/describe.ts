@@ -70,6 +70,11 @@ export function isLocal(target: Pick<Target, "fs_type">): boolean {
   return isMemory(target) || /^(ext[234]|xfs|btrfs|f2fs|zfs|bcachefs|overlay|apfs|hfs)$/.test(target.fs_type ?? "")
 }
 
+/** For untimed work. A distant store is waited for, so it gains from more calls at once than there are CPUs. */
+export function workersFor(target: Pick<Target, "fs_type">): number {
+  return isLocal(target) ? 2 : 32
+}
+
 export function mountName({ mount_point, fs_type }: Target): string {
   return mount_point === null ? "an unknown mount" : `the ${fs_type} mount at ${mount_point}`
 }

@@ -4,13 +4,10 @@ import { dirname } from "node:path"
 import { retry } from "../../process/retry"
 import { Failure, hasCode, systemFailure } from "../../result/failure"
 import type { Engine } from "../engine/engine"
-import { isLocal } from "./describe"
+import { workersFor } from "./describe"
 import { type Files, ifExists } from "./files"
 import { findMount, mountPointsUnder, readMounts } from "./mount-table"
 import { removePortably } from "./remove-portably"
-
-/** A distant store is waited for, so it gains from more calls at once than there are CPUs. */
-const WORKERS = { local: 2, distant: 32 }
 
 const POLL_MS = 50
 
@@ -26,7 +23,7 @@ export function foreignMounts(mounts: string[]): Failure {
 }
 
 async function removeNatively(engine: Engine, files: Files, path: string, mountPoints: Buffer[]): Promise<string[]> {
-  const workers = WORKERS[isLocal({ fs_type: findMount(readMounts(), path)?.type ?? null }) ? "local" : "distant"]
+  const workers = workersFor({ fs_type: findMount(readMounts(), path)?.type ?? null })
   const task = engine.start({ kind: "remove_tree", paths: Array(workers).fill(path), mountPoints })
   for (;;) {
     await task.wait(POLL_MS)

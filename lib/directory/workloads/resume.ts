@@ -6,7 +6,7 @@ import { listFiles } from "../target/tree"
 import { digestSource } from "./repository/digest"
 import { requireGit } from "./repository/git"
 import { sourceFiles } from "./repository/source"
-import { gitStatus } from "./repository/steps"
+import { firstStatus } from "./repository/steps"
 import { checkoutPath, requireTreeLoops, walkTree } from "./repository/work-tree"
 import { COLD_SHARE, cacheState } from "./sampling/cache-state"
 import { pollTask } from "./sampling/poll-task"
@@ -44,8 +44,7 @@ export async function workload(session: Session): Promise<void> {
     report.phase({ phase: "resuming", metric: "agent_resume", total: settings.files, unit: "files" })
     return () =>
       withRowTimeout(session, "resuming", async (limited) => [
-        // git does not save its refreshed index, so that every round finds the checkout as it was left.
-        await gitStatus(limited, tree, [], { GIT_OPTIONAL_LOCKS: "0" }),
+        await firstStatus(limited),
         await walkTree(limited, tree, true, digest),
       ])
   }

@@ -20,6 +20,7 @@ const MAX_DISTANCE_MS = 20
 /** By code, the warnings that affect every figure of a store. */
 const STORE_CAVEATS: Record<string, string> = {
   "memory-backed": "memory-backed",
+  "workspace-metadata": "the workspace's modes or times were not kept",
   "throwaway-overlay": "throwaway overlay",
   "not-a-mount": "not a mount",
   "concurrent-run": "another run at work",

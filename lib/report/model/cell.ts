@@ -1,7 +1,8 @@
 import { latencyOf } from "../../result/latency"
-import type { FailedMeasurement, OkMeasurement } from "../../result/measurement-schema"
+import type { AttachSize, FailedMeasurement, OkMeasurement } from "../../result/measurement-schema"
 import { findMetric } from "../../result/metrics"
 import { median, percentile, type Ranked, rank } from "../../result/statistics"
+import { groupPairs } from "../text"
 import { MARKER_PREDATES_WATCH } from "./caveats"
 import type { Reading } from "./entry"
 import type { Caveat, Cell, Detail, Figures } from "./types"
@@ -125,6 +126,20 @@ function detailOf(hasLatencies: boolean, measurements: OkMeasurement[]): Detail 
   }
 }
 
+/** Each size is pooled over the results that measured it. */
+function attachDetail(measurements: OkMeasurement[]): Detail["attach"] {
+  const names = Object.keys(measurements[0]?.parts ?? {})
+  const parts = names.map((name) => [name, median(measurements.flatMap((one) => one.parts?.[name] ?? []))])
+  const all = measurements.flatMap(({ sizes = [] }) => sizes).sort((a, b) => a.files - b.files)
+  const sizes = groupPairs(all.map((size) => [String(size.files), size])).map(([, same]): AttachSize => {
+    const measured = same.filter(({ status }) => status === "ok")
+    const { files, status, error, estimate_s } = (measured[0] ?? same[0]) as AttachSize
+    const samples = measured.flatMap((size) => size.samples ?? size.median)
+    return { files, status, error, estimate_s, median: measured.length > 0 ? median(samples) : null }
+  })
+  return { parts: Object.fromEntries(parts), sizes }
+}
+
 /** Pools a column's readings of one row. They all timed the same work. */
 export function poolCell(id: string, readings: Reading[]): Cell {
   const sampled = readings.filter((one) => one.measurement.status === "ok" || isMissedRound(one))
@@ -169,6 +184,7 @@ export function poolCell(id: string, readings: Reading[]): Cell {
     unranked,
     detail: {
       ...detailOf(findMetric(id)?.repeats === "batch" && metric.better === "lower", succeeded),
+      ...(id === "attach" && { attach: attachDetail(succeeded) }),
       runIds: pooled.flatMap(({ runId }) => runId ?? []),
     },
   }

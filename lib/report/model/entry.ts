@@ -40,6 +40,7 @@ export interface Entry {
   startedAt?: string
   /** Its name in a result of `choose`. */
   candidate?: string
+  variantOptions?: string
 }
 
 /** The entries that make one column. */
@@ -135,6 +136,7 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
     capabilities: store.capabilities,
     findings: storeFindings(result, store),
     startedAt: result.started_at,
+    variantOptions: store.details?.variant_options,
     ...(command === "choose" && { candidate: name }),
   }
 }

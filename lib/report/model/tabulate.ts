@@ -25,6 +25,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
   const candidate = entries.find((entry) => entry.candidate !== undefined)?.candidate
   const consistency = entries.flatMap((entry) => entry.consistency ?? [])
   const exec = entries.find((entry) => entry.candidate !== undefined)?.readings.get("exec")?.measurement
+  const variant_options = entries.find((entry) => entry.variantOptions !== undefined)?.variantOptions
   return {
     label,
     group,
@@ -40,6 +41,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     warnings: distinct(entries.flatMap(({ warnings }) => warnings)),
     ...(times.length > 0 && { taken: [times[0], times.at(-1)] as [string, string] }),
     ...(candidate !== undefined && { candidate }),
+    ...(variant_options !== undefined && { variant_options }),
     ...(exec && "first_s" in exec && { first_s: exec.first_s }),
   }
 }

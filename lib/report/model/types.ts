@@ -1,6 +1,6 @@
 import type { Capability, Environment, Target } from "../../result/directory-schema"
 import type { Finding } from "../../result/findings/finding"
-import type { ErrorDetail, Measurement, OkMeasurement, Warning } from "../../result/measurement-schema"
+import type { AttachSize, ErrorDetail, Measurement, OkMeasurement, Warning } from "../../result/measurement-schema"
 import type { Metric } from "../../result/metrics"
 import type { Consistency } from "../../result/trial-schemas/consistency"
 import type { Decision } from "../../result/trial-schemas/decision"
@@ -24,6 +24,8 @@ export interface Detail {
   calls: Record<string, number>
   /** For each run, `[seconds, bytes so far]`. */
   timelines: [number, number][][]
+  /** For `attach`: the median seconds of each part, and each size. */
+  attach?: { parts: Record<string, number>; sizes: AttachSize[] }
   /** The commands that took the samples. One command measures its stores in turns. */
   runIds?: string[]
 }
@@ -134,6 +136,8 @@ export interface Column {
   candidate?: string
   /** Its first turn at `--exec` in `choose`, which warmed the caches and is not a sample. */
   first_s?: number
+  /** The options of its store file's variant. */
+  variant_options?: string
 }
 
 export interface Table {

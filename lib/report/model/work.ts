@@ -2,7 +2,7 @@
 import type { Settings } from "../../result/directory-schema"
 import { type CommandKey, hiddenValuesOf } from "../../result/hidden-command"
 import type { Measurement, Warning } from "../../result/measurement-schema"
-import { formatBytes, formatCount } from "../../result/units"
+import { counted, formatBytes, formatCount } from "../../result/units"
 import type { RowMetric } from "./row-metric"
 import type { Place, Work } from "./types"
 
@@ -21,7 +21,13 @@ export interface Context {
 }
 
 /** The work of a run with no flags. */
-export const DEFAULT_WORK = { jobs: "1 job", io: "buffered", cache: "cache not kept", npm: "standard npm ci" } as const
+export const DEFAULT_WORK = {
+  jobs: "1 job",
+  io: "buffered",
+  cache: "cache not kept",
+  npm: "standard npm ci",
+  mount: "warm (one mount for all runs)",
+} as const
 
 export const REFERENCE_METHOD = "reference script"
 
@@ -89,6 +95,17 @@ export function workOf(metric: RowMetric, measurement: Measurement, context: Con
   if (aspects.has("npm")) {
     work.npm = `${measurement.variant ?? (settings.no_bin_links ? "no-bin-links" : "standard")} npm ci`
   }
+  if (aspects.has("mount")) {
+    const isCold = ok?.cache ? ok.cache === "cold" : settings.cold || !aspects.has("exec")
+    const warm = aspects.has("exec") ? DEFAULT_WORK.mount : "warm (the directory stayed mounted)"
+    work.mount = isCold ? "cold (a new sandbox and mount for each run)" : warm
+    if (settings.workspace) {
+      // `attach` then runs the user's command, and not git in the generated repository.
+      aspects.add("exec").delete("files")
+      const held = ok?.workspace
+      work.workspace = held ? `a workspace of ${counted(held.files, "file")} (digest ${held.digest})` : "a workspace"
+    }
+  }
   if (aspects.has("files")) work.files = `${formatCount(ok?.files ?? settings.files ?? 0)} files`
   const [block, duration] = [ok?.block_bytes ?? settings.block_bytes, ok?.duration_s ?? settings.duration_s]
   if (aspects.has("block") && block) work.block = `blocks of ${sizeText(block)}`
@@ -112,6 +129,8 @@ export function requestedWork(metric: RowMetric, work: Work): unknown {
     work.exec,
     work.prepare,
     Object.entries(work).filter(([aspect]) => aspect.startsWith(HIDDEN_IN)),
+    metric.comparableBy.includes("exec") ? work.mount : null,
+    work.workspace !== undefined,
     work.block,
     work.duration,
     sizeIsRequested ? work.size : null,

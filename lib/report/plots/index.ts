@@ -1,11 +1,11 @@
 import type { Plots } from "../figure"
 import { seriesOf } from "./canvas"
 import { durabilityFigure, loadFigures } from "./findings"
-import { callsFigure, latencyFigure, samplesFigure, throughputFigure } from "./rows"
+import { callsFigure, latencyFigure, samplesFigure, sizesFigure, throughputFigure } from "./rows"
 
 export const drawFigures: Plots["drawFigures"] = ({ columns, rows }) => {
   const series = seriesOf(columns)
-  const ofRows = [samplesFigure, latencyFigure, callsFigure, throughputFigure]
+  const ofRows = [samplesFigure, sizesFigure, latencyFigure, callsFigure, throughputFigure]
   return [
     ...ofRows.flatMap((figure) => rows.flatMap((row) => figure(row, series))),
     ...loadFigures(series),

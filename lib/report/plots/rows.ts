@@ -61,6 +61,32 @@ export function samplesFigure(row: Row, all: Series[]): Figure[] {
   return [{ section: "samples", title: row.label, caption: captions.filter(Boolean).join(" "), svg, legend: [] }]
 }
 
+export function sizesFigure({ label, cells }: Row, series: Series[]): Figure[] {
+  const curves = series
+    .map((one) => {
+      const sizes = cells[one.at]?.detail?.attach?.sizes ?? []
+      return {
+        ...one,
+        sizes,
+        points: sizes.flatMap(({ files, median }): [number, number][] => (median ? [[files, median]] : [])),
+      }
+    })
+    .filter(({ points }) => points.length > 0)
+  if (!curves.some(({ sizes }) => sizes.length > 1)) return []
+  const all = curves.flatMap(({ points }) => points)
+  const svg = draw({
+    marginLeft: 46,
+    x: { ...logAxis(all.map(([files]) => files)), grid: true, label: "files (log scale)" },
+    y: { ...logAxis(all.map(([, seconds]) => seconds)), grid: true, label: "s (log scale)" },
+    marks: curves.flatMap(({ points, colour, dash }) => [
+      line(points, { stroke: colour, strokeDasharray: dash, strokeWidth: 2 }),
+      dot(points, { fill: colour, r: 4 }),
+    ]),
+  })
+  const caption = "A dot is the median at one size. Lower is better. A size that was skipped or failed has no dot."
+  return [{ section: "sizes", title: `${label}: time against size`, caption, svg, legend: lineLegend(curves) }]
+}
+
 const CURVE_POINTS = 300
 
 export function latencyFigure(row: Row, series: Series[]): Figure[] {

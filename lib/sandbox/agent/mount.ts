@@ -62,6 +62,8 @@ export interface AwaitedMount {
   record: MountRecord | null
   /** Whether the first check found no mount. */
   late: boolean
+  /** A client that connects at its first use makes the check wait. */
+  seconds: number
 }
 
 /** For a mount command that returns before its mount appears. */
@@ -69,11 +71,12 @@ export async function awaitMount(
   { path, limitMs }: { path: string; limitMs: number },
   { signal }: AgentContext,
 ): Promise<AwaitedMount> {
+  const began = performance.now()
   let checks = 0
   const check = async (): Promise<MountRecord | false> => {
     checks++
     return (await inspectMount({ path, follow: true })).mounted && identifyMount({ path })
   }
   const record = await poll(check, { intervalMs: 10, limitMs, signal })
-  return { record, late: checks > 1 }
+  return { record, late: checks > 1, seconds: (performance.now() - began) / 1000 }
 }

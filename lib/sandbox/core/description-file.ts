@@ -1,5 +1,6 @@
 /** Reads the JSON files in which users describe a store or a provider. */
 import { readFileSync, statSync } from "node:fs"
+import { isPlainObject } from "es-toolkit"
 import { distance } from "fastest-levenshtein"
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser"
 import * as v from "valibot"
@@ -57,5 +58,7 @@ export function readDescription(kind: "store" | "provider", path: string): strin
 
 /** A ledger keeps a file's commands, as the file may be gone by `teardown`, unless one seems to hold a credential. */
 export function mayBeSaved(content: object): boolean {
-  return Object.values(content).every((value) => typeof value !== "string" || redact(value) === value)
+  const isSafe = (value: unknown): boolean =>
+    typeof value === "string" ? redact(value) === value : !isPlainObject(value) || mayBeSaved(value)
+  return Object.values(content).every(isSafe)
 }

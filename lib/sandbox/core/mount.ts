@@ -44,6 +44,8 @@ const APPEAR_MS = 10_000
 export class Mount {
   /** The seconds that the store's own mount step took, timed from outside. */
   seconds = 0
+  /** The seconds of the first look at the mount, where `seconds` does not include it. */
+  firstLookS = 0
   /** Set once the mount is gone, replaced or of another type. */
   lost: Failure | undefined
   private recorded: MountRecord | undefined
@@ -168,9 +170,10 @@ export class Mount {
     const { value, paused } = await observePauses(() =>
       timed(() => withTimeout(sandbox.stepLimitS + limitMs / 1000, `look at ${use.path}`, check, signal)),
     )
-    const [{ record, late }, seconds] = value
+    const [{ record, late, seconds: inside }, seconds] = value
     // A mount that continues in the background takes longer than its command.
     if (late) this.seconds += seconds
+    else this.firstLookS = inside
     if (late && paused) notePause()
     if (record) return record
     const message = `Nothing is mounted at ${use.path}, though mounting ${store.name} reported success, so it is not measured.`

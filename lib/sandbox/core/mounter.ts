@@ -10,7 +10,7 @@ import type { Timings } from "./timings"
 
 type Prepared = Awaited<ReturnType<NonNullable<Store["prepare"]>>>
 
-export type MountUse = Pick<Use, "role" | "branch"> & { path?: string }
+export type MountUse = Pick<Use, "role" | "branch"> & { path?: string; samePath?: boolean }
 
 export interface MounterOptions {
   tracker: ResourceTracker
@@ -34,7 +34,9 @@ export class Mounter {
   async mount(sandbox: Sandbox, volume: Volume, how: MountUse, signal?: AbortSignal): Promise<Mount> {
     const { tracker, expectFs, scopes } = this.options
     const { store, id } = volume
-    const use = { ...how, id, path: how.path ?? `${sandbox.home}/mounts/${++this.count}` }
+    const { samePath, ...rest } = how
+    const point = samePath ? `s${id.slice(id.lastIndexOf("-") + 1)}` : ++this.count
+    const use = { ...rest, id, path: how.path ?? `${sandbox.home}/mounts/${point}` }
     const mount = new Mount(sandbox, store, use, { expectFs, onLost: (failure) => this.lost.add(store, failure) })
     // The clean-up may mount a lost store again, at a new path.
     if (how.role !== "recovery" || store.verify) await this.lost.requireUsable(store)

@@ -1,7 +1,7 @@
 import { timed } from "../../process/pauses"
 import { withTimeout } from "../../process/timeout"
 import { throwAsStoreCommand } from "../../result/blame"
-import type { Failure } from "../../result/failure"
+import { Failure } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { removeBorrowedFolder } from "./borrowed-folder"
 import { type LostStoreOptions, LostStores } from "./lost-stores"
@@ -17,6 +17,11 @@ import { type TimingOptions, Timings } from "./timings"
 interface MountRequest {
   volume: Volume
   role: Role
+  /**
+   * Mounts the store at the same path as every other request with this flag, as the user's files may hold that path.
+   * Only one such sandbox may exist at a time.
+   */
+  samePath?: boolean
 }
 
 /** A sandbox, and for each requested store its mount or the reason why it has none. */
@@ -45,6 +50,7 @@ export class SandboxManager {
     private readonly lost = new LostStores(options),
     private readonly starter = new SandboxStarter(options, times),
     private readonly mounter = new Mounter(options, times, lost),
+    private readonly reused: { name?: string } = {},
   ) {}
 
   /** Seconds by label. None is part of a row. */
@@ -63,6 +69,18 @@ export class SandboxManager {
     return name
   }
 
+  /** On the user's own machine, a sandbox's name is part of every path in it. */
+  private sandboxName(samePath: boolean): string {
+    const { provider, tracker } = this.options
+    if (!samePath || provider.disposable) return this.newName("box")
+    this.reused.name ??= this.newName("box")
+    const { name } = this.reused
+    if (tracker.holds(name))
+      throw new Failure({ code: "NOT_DELETED", message: "The last sandbox could not be deleted." })
+    this.created.box.push(name)
+    return name
+  }
+
   /** A manager for one part of the run, which `signal` stops without stopping the rest. */
   scoped(signal: AbortSignal | undefined): SandboxManager {
     return new SandboxManager(
@@ -72,6 +90,7 @@ export class SandboxManager {
       this.lost,
       this.starter,
       this.mounter,
+      this.reused,
     )
   }
 
@@ -161,7 +180,11 @@ export class SandboxManager {
       avoidMachines: [...new Set(requests.flatMap(({ volume }) => volume.writtenOn ?? []))],
     }
     const start = async (): Promise<[Sandbox, number]> => {
-      const spec = { index: this.counts.box, name: this.newName("box"), ...wanted }
+      const spec = {
+        index: this.counts.box,
+        name: this.sandboxName(requests.some(({ samePath }) => samePath)),
+        ...wanted,
+      }
       return this.starter.start({ ...spec, attachments: [...attached.values()] }, signal)
     }
     const [sandbox, seconds] = await start().catch((error: unknown) => {
@@ -171,8 +194,8 @@ export class SandboxManager {
       attached.clear()
       return start()
     })
-    for (const { volume, role } of requests.filter((request) => !mounts.has(request.volume))) {
-      const mounting = this.mount(sandbox, volume, { role, path: attached.get(volume)?.path }, signal)
+    for (const { volume, ...how } of requests.filter((request) => !mounts.has(request.volume))) {
+      const mounting = this.mount(sandbox, volume, { ...how, path: attached.get(volume)?.path }, signal)
       mounts.set(volume, await mounting.catch(safeFailure))
     }
     signal?.throwIfAborted()

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events"
 import { withTimeout } from "../../process/timeout"
 import { UsageError } from "../../result/failure"
+import { redact } from "../../result/redact"
 import { mayBeSaved } from "../core/description-file"
 import { runLabelled, stopLabelled } from "../core/labelled-script"
 import { rememberSecrets, type Sandbox, type Variables } from "../core/sandbox"
@@ -15,20 +16,28 @@ const DEFAULT_UNMOUNT =
  * A store described by shell commands. `path` is the file they came from. Commands on the user's machine (all of them
  * if `sandboxIsLocal`) may hold relative paths, so they run in `cwd`, also during a later `teardown`.
  */
-export function commandStore(file: StoreFile, path: string, cwd: string, sandboxIsLocal: boolean): Store {
-  const { name } = file
+export function commandStore(
+  file: StoreFile,
+  path: string,
+  cwd: string,
+  sandboxIsLocal: boolean,
+  variant?: { name: string; options: string },
+): Store {
+  const suffix = variant ? `#${variant.name}` : ""
+  const name = file.name + suffix
+  const options = { BENCH_OPTIONS: variant?.options ?? "" }
   const closed = new AbortController()
   setMaxListeners(0, closed.signal)
   const enterCwd = enterFolder(cwd)
   const secrets = (): Record<string, string> =>
     Object.fromEntries((file.env ?? []).map((variable) => [variable, process.env[variable] ?? ""]))
   const variables = ({ id, path: at, branch }: Use, more: Record<string, string> = {}): Variables => ({
-    env: { BENCH_STORE: id, BENCH_MOUNT: at, ...(branch && { BENCH_BRANCH: branch }), ...more },
+    env: { ...options, BENCH_STORE: id, BENCH_MOUNT: at, ...(branch && { BENCH_BRANCH: branch }), ...more },
     secrets: secrets(),
   })
   const describe = (step: string): string => `run the ${step} command of ${name}`
   const runLocally = async (step: string, command: string, env: Record<string, string>): Promise<undefined> => {
-    const script = `${exportsOf(env)}${enterCwd}${detachable(command)}`
+    const script = `${exportsOf({ ...options, ...env })}${enterCwd}${detachable(command)}`
     succeed(describe(step), await runLabelled(`${env.BENCH_STORE}-${step}`, script, closed.signal))
   }
   const runInSandbox = async (step: string, command: string, sandbox: Sandbox, use: Use): Promise<void> => {
@@ -39,7 +48,8 @@ export function commandStore(file: StoreFile, path: string, cwd: string, sandbox
 
   return {
     name,
-    recipe: { spec: path, cwd, ...(mayBeSaved(file) && { file }) },
+    ...(variant && { details: { variant_options: redact(variant.options) } }),
+    recipe: { spec: path + suffix, cwd, ...(mayBeSaved(file) && { file }) },
     sharing: file.shared ? "shared" : "exclusive",
     settleS: file.settle,
     check: async () => {

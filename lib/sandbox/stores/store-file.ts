@@ -1,4 +1,5 @@
 import * as v from "valibot"
+import { UsageError } from "../../result/failure"
 import { checkDescription, parseDescription, readDescription, Text } from "../core/description-file"
 
 const Command = v.optional(Text)
@@ -14,6 +15,13 @@ const StoreFileSchema = v.object(
     checkpoint: Command,
     branch: Command,
     cut: Command,
+    variants: v.optional(
+      v.record(
+        v.pipe(v.string(), v.regex(/^[\w.-]+$/, "must be a name of letters, digits, _, . and -")),
+        v.pipe(v.string("must be text"), v.regex(/^[^\0]*$/, "must be text")),
+        "must be an object of names and options",
+      ),
+    ),
     shared: v.optional(v.boolean("must be true or false")),
     settle: v.optional(
       v.pipe(v.number("must be seconds"), v.minValue(0, "must be seconds"), v.maxValue(3600, "must be at most 3600")),
@@ -37,4 +45,16 @@ function parseStoreFile(text: string, source: string): StoreFile {
 
 export function readStoreFile(path: string): StoreFile {
   return parseStoreFile(readDescription("store", path), path)
+}
+
+/** The value of `BENCH_OPTIONS` for a variant. */
+export function optionsOf({ variants = {}, ...commands }: StoreFile, variant: string, source: string): string {
+  if (!Object.hasOwn(variants, variant)) {
+    const known = Object.keys(variants).join(", ") || "none"
+    throw new UsageError(`${source} has no variant ${JSON.stringify(variant)}; it has ${known}`)
+  }
+  if (!Object.values(commands).some((value) => String(value).includes("BENCH_OPTIONS"))) {
+    throw new UsageError(`no command in ${source} uses $BENCH_OPTIONS, so the variant ${variant} would change nothing`)
+  }
+  return variants[variant] as string
 }

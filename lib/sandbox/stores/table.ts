@@ -11,7 +11,7 @@ import { commandStore } from "./commands"
 import { directoryStore } from "./directory"
 import { diskStore } from "./disk"
 import { loopStore } from "./loop"
-import { checkStoreFile, readStoreFile } from "./store-file"
+import { checkStoreFile, optionsOf, readStoreFile } from "./store-file"
 
 type Recipe = Store["recipe"]
 
@@ -28,13 +28,15 @@ function claimOf(recipe: Recipe, provider: Provider): Store {
   throw new UsageError("a pvc: store needs the kubernetes provider")
 }
 
-function fromFile({ spec, file, cwd }: Recipe, { host, disposable }: Provider): Store {
+function fromFile({ spec: whole, file, cwd }: Recipe, { host, disposable }: Provider): Store {
+  const [, spec = whole, variant] = /^(.*\.jsonc?)#([^/]*)$/is.exec(whole) ?? []
   const content = file ? checkStoreFile(file, "the ledger") : readStoreFile(spec)
   // A ledger's recipe has `cwd`, and `teardown` times nothing.
   for (const step of cwd === undefined ? TIMED_STEPS : [])
     requirePosixSyntax(`"${step}" in ${spec}`, content[step] ?? "")
   const sandboxIsLocal = host?.local === true && !disposable
-  return commandStore(content, resolve(spec), typeof cwd === "string" ? cwd : process.cwd(), sandboxIsLocal)
+  const chosen = variant === undefined ? undefined : { name: variant, options: optionsOf(content, variant, spec) }
+  return commandStore(content, resolve(spec), typeof cwd === "string" ? cwd : process.cwd(), sandboxIsLocal, chosen)
 }
 
 /** The default store has one name under every command, so that a comparison joins their results. */
@@ -74,7 +76,7 @@ const KINDS: [usage: string, pattern: RegExp, make: (recipe: Recipe, provider: P
     ({ spec, parent }, provider) => loopStore(spec.slice(5), provider, String(parent ?? scratchFolder())),
   ],
   ["pvc:CLASS", /^pvc:/, claimOf],
-  ["FILE.json", /\.jsonc?$/i, fromFile],
+  ["FILE.json", /\.jsonc?(#[^/]*)?$/i, fromFile],
 ]
 
 /** Creates a store from a `--store` value, or from the recipe that a ledger kept. An error names `subject`. */

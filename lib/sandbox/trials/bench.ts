@@ -13,6 +13,7 @@ import type { Mount } from "../core/mount"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
 import { trialWarnings } from "./warnings"
+import { projectFor } from "./workspace"
 
 export interface TurnOptions {
   settings?: Partial<TrialSettings>
@@ -61,7 +62,13 @@ async function runInSandbox(
     name,
     barrier,
     // `Mount.confirm` has checked the type.
-    settings: { ...settings, expect_fs: undefined, commit: (writes && mount.commit(settings.commit)) || null },
+    settings: {
+      ...settings,
+      expect_fs: undefined,
+      commit: (writes && mount.commit(settings.commit)) || null,
+      // The entries are sent once, as a file.
+      project: settings.project && { ...settings.project, entries: [] },
+    },
   }
   const result = await mount.sandbox
     .ask("bench", input, { ...mount.variables, signal, onEvent })
@@ -84,12 +91,13 @@ export async function bench(
 ): Promise<DirectoryResult> {
   const { manager, settings, signal } = trial
   const programs = (options.settings?.only ?? []).flatMap((row) => METRICS[row].program ?? [])
+  if (mode === "checkout") programs.push("git")
   for (const program of new Set(programs)) {
     const failure = await manager.provideProgram(mount.sandbox, program, options.signal ?? signal)
     if (failure) recorder.warn(trialWarnings.notInstalled(failure.message))
   }
   const output = redactedOutput(trial.output)
-  const turnSettings = { ...settings, ...options.settings }
+  const turnSettings = { ...settings, project: projectFor(trial), ...options.settings }
   const running = runInSandbox(mount, mode, turnSettings, {
     signal,
     ...options,

@@ -3,7 +3,7 @@ import { sumBy } from "es-toolkit"
 import { MODES, modeOf } from "../../directory/runner/modes"
 import { durationOf, runsOf, type TrialSettings } from "../../options/settings"
 import type { Mode } from "../../result/directory-schema"
-import { bytesOf, byWorkload, METRICS, type MetricId, metricsIn } from "../../result/metrics"
+import { bytesOf, byWorkload, METRICS, type MetricId, metricsIn, SOURCE_FILE_BYTES } from "../../result/metrics"
 import type { Provider } from "../core/provider"
 import type { Setup } from "./trial"
 
@@ -41,10 +41,22 @@ function rowsBeyondMethod({ only }: TrialSettings): MetricId[] {
   return only.filter((row) => METRICS[row].group !== "method")
 }
 
+/** The checkout of `attach`, at its largest size. */
+export function checkoutBytes({ only, sizes, project }: TrialSettings): number {
+  return only.includes("attach") && !project ? Math.max(...sizes) * SOURCE_FILE_BYTES : 0
+}
+
+/** Twice the workspace, with an inode for each entry, as the user's command may write as much again. */
+function workspaceRoom({ project }: TrialSettings): number {
+  return project ? 2 * (project.summary.bytes + project.entries.length * 20_000) : 0
+}
+
 /** The room that a store needs. The method's rows include the npm tree and an inode for each small file. */
 export function roomNeeded(settings: TrialSettings): number {
   const { size_bytes, creates, jobs } = settings
-  return (size_bytes + creates * 20_000) * jobs + 300e6 + bytesOf(rowsBeyondMethod(settings), settings, "space")
+  const others =
+    bytesOf(rowsBeyondMethod(settings), settings, "space") + 2 * checkoutBytes(settings) + workspaceRoom(settings)
+  return (size_bytes + creates * 20_000) * jobs + 300e6 + others
 }
 
 /** How long one sandbox works in the slowest run that the limits allow. */
@@ -56,7 +68,11 @@ export function longestWorkS(setup: Setup): number {
   const otherS = (row: MetricId): number =>
     roundsOf(row, setup) * (writingS(row) + (durationOf(row, settings) || settings.row_timeout_s))
   const othersS = sumBy([...byWorkload(rowsBeyondMethod(settings)).values()], (rows) => Math.max(...rows.map(otherS)))
-  return stores.length * (settings.runs * (installingS + writingS("write")) + watchingS + othersS) + SET_UP_S
+  // The copy or the checkout, and one command.
+  const ownSandboxS = settings.workspace || settings.only.includes("attach") ? 2 * settings.row_timeout_s : 0
+  return (
+    stores.length * (settings.runs * (installingS + writingS("write")) + watchingS + othersS + ownSandboxS) + SET_UP_S
+  )
 }
 
 /** A sandbox's own time limit. At a vendor it must outlast the work, and need not be much longer. */

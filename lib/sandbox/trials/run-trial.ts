@@ -24,6 +24,7 @@ import { lifetimeS, longestWorkS } from "./rows"
 import { StoreRecorder } from "./store-recorder"
 import type { Setup, Trial, TrialKind } from "./trial"
 import { trialWarnings } from "./warnings"
+import { withTrialWorkspace } from "./workspace"
 
 export function requireDistinctNames(stores: Store[]): void {
   const duplicate = stores.find((store, index) => stores.findIndex(({ name }) => name === store.name) < index)
@@ -31,16 +32,22 @@ export function requireDistinctNames(stores: Store[]): void {
 }
 
 /** Checks the input, without contacting anything. `named` is undefined if the user named no store. */
-export function setUp(
+export async function setUp(
   kind: TrialKind,
   provider: Provider,
   named: readonly (string | Store)[] | undefined,
-  settings: TrialSettings,
-): Setup {
+  parsed: TrialSettings,
+  signal?: AbortSignal,
+): Promise<Setup> {
   const specs = named ?? kind.defaultStores?.(provider) ?? [defaultStore(provider)]
   if (!Array.isArray(specs) || specs.length === 0) throw new UsageError("name at least one store")
   const stores = specs.map((spec: string | Store) => (typeof spec === "string" ? createStore(spec, provider) : spec))
   requireDistinctNames(stores)
+  const settings = await withTrialWorkspace(
+    parsed,
+    stores.map((store) => ({ store, provider })),
+    signal,
+  )
   const setup = { provider, stores, settings, storesAreDefault: named === undefined }
   kind.plan(setup)
   return setup

@@ -69,9 +69,10 @@ export async function openSandbox(
   stores: StoreRun[],
   role: Role,
   rows: readonly MetricId[],
+  samePath = false,
 ): Promise<{ mounted: MountedStore[]; close(): Promise<void> }> {
   trial.announce(`starting a sandbox for the ${role}`)
-  const wanted = stores.map(({ volume }) => ({ volume, role }))
+  const wanted = stores.map(({ volume }) => ({ volume, role, samePath }))
   const opened = await attempt(trial, stores, rows, () => trial.manager.open(wanted))
   const mounted = stores.flatMap((store): MountedStore[] => {
     const mount = opened?.mounts.get(store.volume)
@@ -93,9 +94,10 @@ export async function inNewSandbox(
   role: Role,
   rows: readonly MetricId[],
   use: (mounted: MountedStore[]) => Promise<unknown>,
+  samePath = false,
 ): Promise<void> {
   if (stores.length === 0) return
-  const { mounted, close } = await openSandbox(trial, stores, role, rows)
+  const { mounted, close } = await openSandbox(trial, stores, role, rows, samePath)
   await use(mounted)
   await close()
 }

@@ -7,10 +7,9 @@ export const trialWarnings = {
     code: "one-machine",
     message: `The sandboxes share one machine, so ${metric} is not ${metric === "visibility" ? "remote" : "as cold as on a new machine"}: they may share the kernel, a client or the drive. Use two ssh hosts, two nodes or a vendor.`,
   }),
-  imagePulled: (): Warning => ({
+  imagePulled: (metric: MetricId): Warning => ({
     code: "image-pulled",
-    message:
-      "A sample of fork includes the pull of the sandbox's image. Run again, now that the machine has the image.",
+    message: `A sample of ${metric} includes the pull of the sandbox's image. Run again, now that the machine has the image.`,
   }),
   oneMount: (): Warning => ({
     code: "one-mount",

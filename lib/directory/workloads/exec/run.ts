@@ -1,4 +1,5 @@
 /** The processes of one run of `--prepare` and `--exec`. All of them live until the run is stopped. */
+import { dirname } from "node:path"
 import { PassThrough } from "node:stream"
 import { setTimeout as sleep } from "node:timers/promises"
 import { unlessAborted } from "../../../process/abort"
@@ -15,11 +16,13 @@ import { byLines } from "../../../process/output"
 import { COMMAND_VARIABLE, RUN_COMMAND } from "../../../process/shell-command"
 import { isStartedProgram, type ProgramExit } from "../../../process/spawn"
 import { Failure } from "../../../result/failure"
-import { endOfOutput, runInGroup } from "../sampling/programs"
+import { relocatedVariables } from "../../workspace/relocate"
+import { commit } from "../sampling/poll-task"
+import { endOfOutput, runInGroup, withRowTimeout } from "../sampling/programs"
 import type { Session } from "../sampling/session"
 import { Watchdog } from "../sampling/watchdog"
 
-export type CommandFlag = "--prepare" | "--exec"
+type CommandFlag = "--prepare" | "--exec"
 
 export interface Times {
   seconds: number
@@ -68,8 +71,15 @@ export class CommandRun {
     process.on("SIGCHLD", this.reapOrphans)
   }
 
-  /** Returns when the command's shell has ended. A command that fails stops the run. */
-  async time(limited: Session, flag: CommandFlag, command: string): Promise<Times> {
+  /** Returns when the command's shell and the commit command have ended. A command that fails stops the run. */
+  time(flag: CommandFlag, command: string): Promise<Times> {
+    return withRowTimeout(this.session, `The ${flag} command`, async (limited) => {
+      const times = await this.timeShell(limited, flag, command)
+      return { ...times, seconds: times.seconds + (await commit(limited)) }
+    })
+  }
+
+  private async timeShell(limited: Session, flag: CommandFlag, command: string): Promise<Times> {
     const ending = unlessAborted(limited.signal, this.start(command))
     const { code, ...times } = await new Watchdog(limited, flag).during(ending)
     if (code === 0) return times
@@ -109,6 +119,14 @@ export class CommandRun {
     for (const one of listProcesses()) if (one.isZombie && this.isOrphan(one)) this.session.engine.reap?.(one.pid)
   }
 
+  /** No variable may lead back to the original, and git must not find a repository above the copy. */
+  private workspaceVariables(): Record<string, string> {
+    const { project } = this.session.settings
+    if (!project) return {}
+    const relocated = project.isRemote ? {} : relocatedVariables(project.root, this.folder)
+    return { ...relocated, GIT_CEILING_DIRECTORIES: dirname(this.folder) }
+  }
+
   /** `code` is null if the shell ended without giving it. */
   private start(command: string): Promise<Times & { code: number | null }> {
     return new Promise((resolve, reject) => {
@@ -126,7 +144,7 @@ export class CommandRun {
       const argv = ["/bin/sh", "-c", wrapper(this.session.runId), "sh", this.folder]
       const shell = runInGroup({ ...this.session, signal: this.endShells.signal }, argv, {
         input,
-        env: { [COMMAND_VARIABLE]: command },
+        env: { ...this.workspaceVariables(), [COMMAND_VARIABLE]: command },
         onOutput: (text, stream) => (stream === "stderr" ? onLine(text) : undefined),
       })
       this.shells.push(shell)

@@ -10,7 +10,7 @@ import type { TreeDigest } from "./digest"
 import { EDIT_MESSAGE, inTree, runGit } from "./git"
 import type { Origin } from "./origin"
 import type { SourceFile, Version } from "./source"
-import { editFiles, walkTree, writeTree } from "./work-tree"
+import { checkoutPath, editFiles, walkTree, writeTree } from "./work-tree"
 
 export interface Task {
   /** The working tree's folder on the store. */
@@ -40,7 +40,7 @@ function wrongOutcome(command: string, what: string): Failure {
 }
 
 /** Runs `git status`, which must list exactly the `edited` files. */
-export async function gitStatus(
+async function gitStatus(
   session: Session,
   tree: string,
   edited: SourceFile[],
@@ -56,7 +56,12 @@ export async function gitStatus(
   return seconds
 }
 
-export async function gitClone(session: Session, { tree, origin }: Pick<Task, "tree" | "origin">): Promise<number> {
+/** In the checkout that another sandbox left. git does not save its refreshed index, so every round finds it the same. */
+export function firstStatus(session: Session): Promise<number> {
+  return gitStatus(session, checkoutPath(session), [], { GIT_OPTIONAL_LOCKS: "0" })
+}
+
+async function gitClone(session: Session, { tree, origin }: Task): Promise<number> {
   const { seconds } = await runGit(session, "git clone", ["clone", "--no-local", "--quiet", "--", origin.path, tree])
   return seconds + (await commit(session))
 }

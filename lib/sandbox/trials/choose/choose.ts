@@ -167,7 +167,7 @@ class Choice {
       {},
     )
     const files = contest?.files ?? settings.files
-    const sharesSandbox = (row: MetricId): boolean => providers.length === 1 && writesInPlace([row])
+    const sharesSandbox = (row: MetricId): boolean => providers.length === 1 && writesInPlace([row], settings)
     return {
       ...first,
       provider: providers.length === 1 ? first.provider : null,

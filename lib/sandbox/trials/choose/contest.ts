@@ -50,6 +50,8 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
   beganS: number | undefined
   endedS: number | undefined
   private stage: Stage
+  /** All turns run in one copy of the workspace. A stopped turn would change the next one's work, so none is stopped for being slow. */
+  private readonly sharesFolder: boolean
   private entrants: C[] = []
   private round = new Map<string, Turn>()
   /** Each candidate's tested turns. */
@@ -60,12 +62,14 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
 
   constructor(
     readonly candidates: C[],
-    readonly settings: Pick<ChooseSettings, "by" | "margin_pct" | "files" | "given">,
+    readonly settings: Pick<ChooseSettings, "by" | "margin_pct" | "files" | "given" | "workspace" | "cold">,
     readonly budget: Budget,
     private readonly report: Reporting,
   ) {
-    const needsPilot = METRICS[settings.by].comparableBy.includes("files") && !settings.given.includes("files")
-    this.stage = needsPilot ? "pilot" : settings.by === "exec" ? "warm-up" : "tested"
+    const { by, given, workspace, cold } = settings
+    this.sharesFolder = workspace !== undefined && (by === "exec" || by === "attach")
+    const needsPilot = METRICS[by].comparableBy.includes("files") && !given.includes("files") && !this.sharesFolder
+    this.stage = needsPilot ? "pilot" : by === "exec" && !cold ? "warm-up" : "tested"
     this.files = needsPilot ? PILOT_FILES : settings.files
   }
 
@@ -101,7 +105,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     const { by } = this.settings
     if (budget.leftForDecidingS < SHORTEST_TURN_S || candidate.unusable) return null
     const limit = budget.decidingTurn({
-      fastest: this.fastestBesides(candidate),
+      fastest: this.sharesFolder ? undefined : this.fastestBesides(candidate),
       earlier: this.turnsOf(candidate),
       waiting: entrants.length - entrants.indexOf(candidate),
       rivals: entrants.length - 1,
@@ -143,6 +147,10 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     const measurement = measurements[by] as OkMeasurement | undefined
     const earlier = this.turnsOf(candidate)
     candidate.failures.addTurn(measurement !== undefined)
+    if (this.sharesFolder && !candidate.failures.hasSucceeded && candidate.isEligible) {
+      candidate.unmeasured = `did not finish its first run within ${formatNumber(wallS)} s`
+      candidate.needsTime = true
+    }
     const wasCutByBudget = !measurement && timedS < plan.limit.timedS && budget.leftForDecidingS < SHORTEST_TURN_S
     if (wasCutByBudget && earlier.length > 0) return
     const atS = budget.usedS - (this.beganS as number)

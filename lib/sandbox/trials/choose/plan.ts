@@ -17,7 +17,7 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
   const rounds = FEWEST_ROUNDS
   const turns = (rows: ChooseSettings["only"], count: number, text: string): Plan => {
     const once = { ...settings, only: rows, runs: 1, rounds: 1 }
-    const one = writesInPlace(rows)
+    const one = writesInPlace(rows, settings)
       ? { sandboxes: providers > 1 ? providers : 0, stores: 0, bytes_written: bytesOf(rows, settings) * placed.length }
       : sumPlans(placed.map(({ store, provider }) => run.plan({ provider, stores: [store], settings: once })))
     return { ...sumPlans(Array(count).fill(one)), steps: [text] }
@@ -26,7 +26,7 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
   const deciding = `${by} on ${names}: ${METRICS[by].description}; ${rounds} rounds${each}, and more until there is a verdict or ${budget_s} s have passed`
   return sumPlans([
     {
-      sandboxes: placed.length + Number(providers === 1 && writesInPlace([by])),
+      sandboxes: placed.length + Number(providers === 1 && writesInPlace([by], settings)),
       stores: sumBy(placed, ({ store }) => Number(store.create !== undefined)),
       steps: [`probe ${names}`],
     },

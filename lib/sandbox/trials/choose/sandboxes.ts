@@ -54,10 +54,17 @@ export class Sandboxes {
   private async start(trial: Trial, signal: AbortSignal): Promise<Opened> {
     const { manager, provider, settings } = trial
     const usable = this.candidates.filter((candidate) => candidate.trial === trial && !candidate.unusable)
-    const wanted = usable.map((candidate) => ({ volume: candidate.volume as Volume, role: "writer" as const }))
+    const samePath = settings.project !== undefined
+    const wanted = usable.map((candidate) => ({
+      volume: candidate.volume as Volume,
+      role: "writer" as const,
+      samePath,
+    }))
     trial.progress({ phase: `starting a sandbox on ${provider.name}` })
     const opened = await manager.open(wanted, undefined, signal)
-    for (const program of uniq(settings.only.flatMap((row) => METRICS[row].program ?? []))) {
+    for (const program of uniq(
+      settings.only.filter((row) => row !== "attach").flatMap((row) => METRICS[row].program ?? []),
+    )) {
       const failure = await manager.provideProgram(opened.sandbox, program, signal)
       if (failure) for (const { recorder } of usable) recorder.warn(trialWarnings.notInstalled(failure.message))
     }

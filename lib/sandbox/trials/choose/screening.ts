@@ -14,7 +14,7 @@ import { applyFindings, applySetUpFailure, ruleOutVolatile } from "./eligibility
 import { checkDataKept, probe } from "./first-checks"
 import type { ChooseSettings } from "./settings"
 import type { StoreCandidate } from "./store-candidate"
-import { stopAfter, subTrial } from "./sub-trial"
+import { inSubTrial, stopAfter } from "./sub-trial"
 
 /** Each local sandbox takes about 100 MB. */
 const AT_ONCE = 6
@@ -46,11 +46,11 @@ async function runCheck(check: Check, candidate: StoreCandidate, budget: Budget)
   const { trial, recorder } = candidate
   const { limits } = budget
   const once = (): Promise<void> =>
-    stopAfter(Math.min(limits.check, budget.leftS), trial.signal, async ({ signal }) => {
-      const own = subTrial(trial, recorder, signal, { timeout_s: Math.min(trial.settings.timeout_s, limits.probe) })
-      await check.run(own)
-      if (!trial.signal.aborted) await own.manager.releaseOwn()
-    })
+    stopAfter(Math.min(limits.check, budget.leftS), trial.signal, ({ signal }) =>
+      inSubTrial(trial, recorder, signal, { timeout_s: Math.min(trial.settings.timeout_s, limits.probe) }, (own) =>
+        check.run(own),
+      ),
+    )
   const { findings } = recorder.result
   const hadGap = firstUnanswered(findingsOf(recorder.result)) !== undefined
   await once()

@@ -8,6 +8,9 @@ import {
 } from "../../../options/settings"
 import { UsageError } from "../../../result/failure"
 import { byWorkload, METRICS, type MetricId } from "../../../result/metrics"
+import { getsNewMount, requireNewMount } from "../cold-turn"
+import { withTrialWorkspace } from "../workspace"
+import type { Placed } from "./candidates"
 
 export interface ChooseSettings extends TrialSettings, Required<ParsedOf<"choose">> {}
 
@@ -39,4 +42,20 @@ export function parseChooseSettings(options: RawOptions): ChooseSettings {
   }
   const shown = options.only === undefined ? [] : parseRows("choose", options)
   return { ...parseTrialSettings("choose", { ...options, only: [...decidingRows(by), ...shown] }), ...own, by }
+}
+
+/** Checks the input, without contacting anything. */
+export async function setUpChoice(
+  placed: Placed[],
+  options: RawOptions,
+  signal?: AbortSignal,
+): Promise<ChooseSettings> {
+  const settings = parseChooseSettings(options)
+  const isAnyNew = placed.some(({ store, provider }) => getsNewMount(store, provider))
+  for (const { store, provider } of placed) {
+    if (settings.cold) requireNewMount(store, provider, "--cold")
+    else if (settings.by === "attach" && (isAnyNew || store.sharing === "private"))
+      requireNewMount(store, provider, "--by attach")
+  }
+  return withTrialWorkspace(settings, placed, signal)
 }

@@ -27,14 +27,18 @@ export async function stopAfter<T>(
   }
 }
 
-/** A trial of one store within `trial`. `signal` stops it alone, and its failures do not make the command fail. */
-export function subTrial(
+/**
+ * Runs `work` on a trial of one store within `trial`, and removes what it created. `signal` stops it alone, and its
+ * failures do not make the command fail.
+ */
+export async function inSubTrial<T>(
   trial: Trial,
   recorder: StoreRecorder,
   signal: AbortSignal,
-  settings: Partial<TrialSettings> = {},
-): Trial {
-  return {
+  settings: Partial<TrialSettings>,
+  work: (own: Trial) => Promise<T>,
+): Promise<T> {
+  const own: Trial = {
     ...trial,
     stores: [recorder.store],
     recorders: [recorder],
@@ -42,5 +46,10 @@ export function subTrial(
     manager: trial.manager.scoped(signal),
     signal,
     fault: () => undefined,
+  }
+  try {
+    return await work(own)
+  } finally {
+    if (!trial.signal.aborted) await own.manager.releaseOwn()
   }
 }

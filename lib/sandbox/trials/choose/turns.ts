@@ -6,30 +6,34 @@ import { blameOf, STORE_COMMAND } from "../../../result/blame"
 import { asClause, Failure, hasCode } from "../../../result/failure"
 import type { Measurement, Measurements } from "../../../result/measurement-schema"
 import type { MetricId } from "../../../result/metrics"
+import { safeFailure } from "../../../result/redact"
 import { formatNumber } from "../../../result/units"
-import type { Mount } from "../../core/mount"
+import type { Mount, Volume } from "../../core/mount"
 import { sh } from "../../core/shell"
 import { bench } from "../bench"
+import { contentsFor, isColdRow, provideAhead, takeColdTurn } from "../cold-turn"
 import { WRITING_ROWS } from "../rows"
 import { run } from "../run/run"
 import { settle } from "../run/turns"
 import type { Attempt, Executor, Outcome } from "../schedule"
+import { holds, provide, workdirOf } from "../store-contents"
 import { StoreRecorder } from "../store-recorder"
 import { ioOf, ioSettings } from "../store-run"
 import type { Trial } from "../trial"
 import { withoutSameMachine } from "../warnings"
 import type { Budget } from "./budget"
+import { applySetUpFailure } from "./eligibility"
 import { limitedTurn } from "./limited-turn"
 import { Sandboxes } from "./sandboxes"
 import type { StoreCandidate } from "./store-candidate"
-import { stopAfter, subTrial } from "./sub-trial"
+import { inSubTrial, stopAfter } from "./sub-trial"
 import type { TurnPlan, TurnSample } from "./turn"
 
 /** How long a sandbox gets to show that it answers, once its store has not. */
 const SANDBOX_ANSWER_S = 5
 
-export function writesInPlace(rows: MetricId[]): boolean {
-  return rows.every((row) => WRITING_ROWS.includes(row))
+export function writesInPlace(rows: MetricId[], settings: TrialSettings): boolean {
+  return rows.every((row) => WRITING_ROWS.includes(row) && !isColdRow(row, settings))
 }
 
 function failureOf({ by, rows }: TurnPlan, measurements: Measurements): Failure | undefined {
@@ -42,6 +46,8 @@ function failureOf({ by, rows }: TurnPlan, measurements: Measurements): Failure 
 export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
   private readonly isAcrossProviders: boolean
   private readonly sandboxes: Sandboxes
+  /** A candidate's next turn fails with this, as its files could not be put on its store. */
+  private readonly unprovided = new Map<StoreCandidate, Failure>()
 
   constructor(
     candidates: StoreCandidate[],
@@ -52,7 +58,17 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
   }
 
   async beginRound(entrants: StoreCandidate[], plan: TurnPlan | null): Promise<void> {
-    if (plan && writesInPlace(plan.rows)) await this.sandboxes.openFor(entrants)
+    if (!plan) return
+    if (writesInPlace(plan.rows, (entrants[0] as StoreCandidate).trial.settings)) await this.sandboxes.openFor(entrants)
+    for (const [at, candidate] of entrants.entries()) {
+      // One share of the time stays for the turns.
+      const limitS = this.budget.leftS / (entrants.length - at + 1)
+      await this.provide(candidate, plan, limitS).catch((error: unknown) => {
+        candidate.trial.signal.throwIfAborted()
+        if (plan.by && hasCode(error, "BUDGET")) applySetUpFailure(candidate, safeFailure(error), limitS)
+        else this.unprovided.set(candidate, safeFailure(error))
+      })
+    }
   }
 
   /** Across providers, each round has new sandboxes, as one sandbox may be faster than the provider's next. */
@@ -91,9 +107,13 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     settings: Partial<TrialSettings>,
   ): Promise<TurnSample> {
     const { trial } = candidate
-    if (!writesInPlace(plan.rows)) {
+    const unprovided = this.unprovided.get(candidate)
+    if (this.unprovided.delete(candidate)) throw unprovided
+    await this.provide(candidate, plan, this.budget.leftS)
+    if (!writesInPlace(plan.rows, trial.settings)) {
       // A store may allow one mount at a time.
       await this.sandboxes.close(trial)
+      if (isColdRow(plan.rows[0] as MetricId, trial.settings)) return this.coldTurn(candidate, plan)
       return limitedTurn(trial, plan, (watching, signal) => this.asRun(watching, signal, candidate, settings))
     }
     const mount = await this.sandboxes.mountOf(candidate)
@@ -105,6 +125,36 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     return sample
   }
 
+  /** The copy of the workspace, or the checkout of `attach`, is in no turn's limit. */
+  private async provide(candidate: StoreCandidate, { rows, files }: TurnPlan, limitS: number): Promise<void> {
+    const { trial, recorder } = candidate
+    const store = { recorder, volume: candidate.volume as Volume }
+    const wanted = contentsFor(rows[0] as MetricId, trial.settings, files)
+    if (holds(store.volume, wanted)) return
+    const mount = writesInPlace(rows, trial.settings) ? await this.sandboxes.mountOf(candidate) : undefined
+    if (!mount) await this.sandboxes.close(trial)
+    await stopAfter(limitS, trial.signal, ({ signal }) =>
+      inSubTrial(trial, recorder, signal, {}, (own) =>
+        mount ? provide(own, { ...store, mount }, wanted) : provideAhead(own, store, wanted),
+      ),
+    )
+  }
+
+  private async coldTurn(candidate: StoreCandidate, plan: TurnPlan): Promise<TurnSample> {
+    const { trial, recorder } = candidate
+    const [row] = plan.rows as [MetricId]
+    const store = { recorder, volume: candidate.volume as Volume }
+    const limit = { ...plan.limit, hardS: Math.min(plan.limit.hardS, this.budget.leftS) }
+    const sample = await limitedTurn(trial, { ...plan, limit }, (watching, signal) =>
+      inSubTrial(watching, recorder, signal, {}, async (own) => ({
+        [row]: await takeColdTurn(own, store, row, plan.files),
+      })),
+    )
+    // Only the command of `attach` reports its timing. For a stopped turn, that is a lower bound.
+    const measurement = sample.measurements.attach
+    return measurement?.status === "ok" ? { ...sample, timedS: measurement.median } : sample
+  }
+
   private async inPlace(
     trial: Trial,
     signal: AbortSignal,
@@ -114,7 +164,11 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
   ): Promise<Measurements> {
     const { recorder, folder } = candidate
     const rows = settings.only as MetricId[]
-    const options = { settings: { ...settings, batches: 1 }, signal, folder }
+    const options = {
+      settings: { ...settings, batches: 1, workdir: trial.settings.project && workdirOf(mount) },
+      signal,
+      folder,
+    }
     const { measurements, outcome, error } = await bench(trial, recorder, mount, modeOf(rows[0] as MetricId), options)
     if (outcome === "stalled" && error && blameOf({ detail: error }) === "store") {
       candidate.markHung(`stopped answering (${asClause(error.message)})`, new Failure(error, outcome), this.budget)
@@ -132,12 +186,7 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     const rows = settings.only as MetricId[]
     const recorder = new StoreRecorder(candidate.store, rows, () => undefined)
     // Visibility needs its own rounds, whose delays cover a cache's period.
-    const own = subTrial(trial, recorder, signal, { ...settings, rounds: rows.includes("visibility") ? null : 1 })
-    try {
-      await run.run(own)
-    } finally {
-      if (!trial.signal.aborted) await own.manager.releaseOwn()
-    }
+    await inSubTrial(trial, recorder, signal, { ...settings, rounds: rows.includes("visibility") ? null : 1 }, run.run)
     candidate.recorder.warn(...recorder.result.warnings.filter(({ code }) => code !== "unstable"))
     return recorder.result.measurements
   }

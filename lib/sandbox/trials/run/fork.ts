@@ -133,7 +133,7 @@ function summarise({ provider }: Trial, samples: ForkSample[]): OkMeasurement {
   const warnings = distinct([...measurement.warnings, ...reads.flatMap((read) => read.warnings)])
   if (provider.oneMachine || samples.some(({ oneMachine }) => oneMachine))
     warnings.push(trialWarnings.oneMachine("fork"))
-  if (samples.some(({ pulledImage }) => pulledImage)) warnings.push(trialWarnings.imagePulled())
+  if (samples.some(({ pulledImage }) => pulledImage)) warnings.push(trialWarnings.imagePulled("fork"))
   const parts = Object.fromEntries(PARTS.map((name) => [name, samples.map((sample) => sample.parts[name])]))
   return {
     ...measurement,

@@ -1,22 +1,28 @@
 import { durationOf, type TrialSettings } from "../../../options/settings"
 import { Failure } from "../../../result/failure"
 import { bytesOf, byWorkload, METRICS, type MetricId, metricsIn } from "../../../result/metrics"
-import { counted, formatBytes } from "../../../result/units"
+import { counted, formatBytes, formatCount } from "../../../result/units"
 import type { Store } from "../../core/store"
 import { checksOf } from "../checks"
+import { isColdRow, requireNewMount } from "../cold-turn"
 import { consistency } from "../consistency/consistency"
 import { durability } from "../durability/durability"
-import { READING_ROWS, roundsOf, WRITING_ROWS, writerModeOf } from "../rows"
+import { checkoutBytes, READING_ROWS, roundsOf, WRITING_ROWS, writerModeOf } from "../rows"
 import { attempt } from "../steps"
-import { awaiting, inNewSandbox, writeFirstFile } from "../store-run"
+import { awaiting, inNewSandbox, type MountedStore, writeFirstFile } from "../store-run"
 import { type Plan, type Setup, sumPlans, type Trial, type TrialKind } from "../trial"
+import { measureAttach, measureColdExec } from "./attach"
 import { measureCheckpoint, measureFork } from "./fork"
 import { provision } from "./provision"
 import { measureWrites, readCold, readInPlace } from "./turns"
 import { measureVisibility } from "./visibility"
 
 const ROWS = metricsIn("run")
-const SANDBOX_ROWS = ROWS.filter((row) => row !== "provision")
+
+/** The rows that need the sandbox in which all stores are mounted. */
+function writersRows(settings: TrialSettings): MetricId[] {
+  return ROWS.filter((row) => row !== "provision" && !isColdRow(row, settings))
+}
 
 /** A plan's text for these rows. Any other row gets its `description`. */
 const STEP_TEXTS: Partial<Record<MetricId, (settings: TrialSettings) => string>> = {
@@ -33,7 +39,8 @@ function whyUnsupported(row: MetricId, store: Store): string | null {
       ? "The store comes with its sandbox; timings has the time to create the sandbox."
       : "The store has no create step."
   }
-  if (row === "visibility" && isPrivate) return "A sandbox's own disk cannot be attached to a second sandbox."
+  if ((row === "visibility" || row === "attach") && isPrivate)
+    return "A sandbox's own disk cannot be attached to a second sandbox."
   if (row === "visibility" && store.sharing === "exclusive") {
     return `Only one sandbox may mount the store at a time${store.recipe.cwd ? ': its store file does not say "shared": true' : ""}.`
   }
@@ -45,6 +52,7 @@ function whyUnsupported(row: MetricId, store: Store): string | null {
 
 function plan(setup: Setup): Plan {
   const { stores, settings } = setup
+  if (settings.cold) for (const store of stores) requireNewMount(store, setup.provider, "--cold")
   const rounds = (row: MetricId): number => roundsOf(row, setup)
   const storesFor = (row: MetricId): Store[] =>
     stores.filter((store) => settings.only.includes(row) && !whyUnsupported(row, store))
@@ -54,7 +62,7 @@ function plan(setup: Setup): Plan {
     return names.length > 0 ? { ...needs, steps: [`${row} on ${names.join(", ")}: ${text}`] } : {}
   }
 
-  const asked = WRITING_ROWS.filter((row) => settings.only.includes(row))
+  const asked = WRITING_ROWS.filter((row) => settings.only.includes(row) && !isColdRow(row, settings))
   const writing = [...byWorkload(asked).values()].map((rows) => {
     const [row, ...others] = rows as [MetricId]
     const same = others.length > 0 ? `; the same pass gives ${others.join(", ")}` : ""
@@ -71,13 +79,25 @@ function plan(setup: Setup): Plan {
     const text = `${counted(rounds(row), "round")}${sandboxes ? ", each in a new sandbox" : ""}`
     return step(row, text, { sandboxes, bytes_written: bytesOf(rows, settings) * storesFor(row).length })
   })
+  const cold = settings.only
+    .filter((row) => isColdRow(row, settings))
+    .map((row) => {
+      const { project, prepare, sizes } = settings
+      const hasCheckout = row === "attach" && !project
+      const perSize = rounds(row) * (prepare && !hasCheckout ? 2 : 1) + Number(hasCheckout || project !== undefined)
+      const at = hasCheckout ? ` at ${sizes.map(formatCount).join(" and ")} files` : ""
+      return step(row, `${counted(rounds(row), "round")}${at}, each in a new sandbox`, {
+        sandboxes: storesFor(row).length * perSize * (hasCheckout ? sizes.length : 1),
+        bytes_written: hasCheckout ? storesFor(row).length * checkoutBytes(settings) : 0,
+      })
+    })
   const fileBytes = bytesOf(["write"], settings)
   const needFile: MetricId[] = [...READING_ROWS.filter((row) => writerModeOf(row) === "write"), "fork"]
   const untimedFiles = settings.only.includes("write") ? 0 : new Set(needFile.flatMap(storesFor)).size
   const separateForks = count("fork", ({ fork }) => fork?.separate) * rounds("fork")
   return sumPlans([
     {
-      sandboxes: SANDBOX_ROWS.flatMap(storesFor).length > 0 ? 1 : 0,
+      sandboxes: writersRows(settings).flatMap(storesFor).length > 0 ? 1 : 0,
       stores: stores.filter(({ create }) => create).length,
       bytes_written: untimedFiles * fileBytes,
     },
@@ -90,6 +110,7 @@ function plan(setup: Setup): Plan {
       sandboxes: 1 + count("visibility", (store) => store.watchedOnlyOnceWritten),
     }),
     ...reading,
+    ...cold,
     step("fork", `checkpoint, branch, mount and read, ${counted(rounds("fork"), "time")}`, {
       sandboxes: 1 + separateForks,
       stores: separateForks,
@@ -110,19 +131,21 @@ async function measure(trial: Trial): Promise<void> {
   for (const store of awaiting(stores, ["visibility"])) {
     await attempt(trial, [store], ["visibility"], () => writeFirstFile(trial, store.volume))
   }
+  const rows = writersRows(trial.settings)
   const checkpoints = trial.settings.only.includes("fork")
-  const toMount = stores.filter(
-    ({ recorder }) => recorder.awaits(...SANDBOX_ROWS) || (checkpoints && recorder.store.fork),
-  )
-  await inNewSandbox(trial, toMount, "writer", SANDBOX_ROWS, async (mounted) => {
+  const toMount = stores.filter(({ recorder }) => recorder.awaits(...rows) || (checkpoints && recorder.store.fork))
+  const asWriter = async (mounted: MountedStore[]): Promise<void> => {
     await measureWrites(trial, mounted)
     await measureVisibility(trial, mounted)
     for (const store of mounted) {
       if (store.recorder.store.sharing === "private") await readInPlace(trial, store)
       await measureCheckpoint(trial, store)
     }
-  })
+  }
+  await inNewSandbox(trial, toMount, "writer", rows, asWriter, trial.settings.project !== undefined)
   await readCold(trial, stores)
+  if (trial.settings.cold) await measureColdExec(trial, stores)
+  await measureAttach(trial, stores)
   await measureFork(trial, stores)
   for (const check of checksOf("run", trial)) await check.run(trial)
 }

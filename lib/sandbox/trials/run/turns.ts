@@ -1,7 +1,6 @@
 /** The rows that a directory workload measures. Each turn is one run of that workload in a sandbox. */
 import { mapValues } from "es-toolkit"
-import { MODES, modeOf } from "../../../directory/runner/modes"
-import type { Mode } from "../../../result/directory-schema"
+import { modeOf } from "../../../directory/runner/modes"
 import { Failure } from "../../../result/failure"
 import type { Measurement, Measurements, OkMeasurement } from "../../../result/measurement-schema"
 import { byWorkload, METRICS, type MetricId } from "../../../result/metrics"
@@ -10,10 +9,12 @@ import { isOnWritersMachine } from "../../core/mount"
 import type { Sandbox } from "../../core/sandbox"
 import type { Store } from "../../core/store"
 import { bench } from "../bench"
+import { isColdRow } from "../cold-turn"
 import type { Position } from "../fixed-count"
 import { READING_ROWS, roundsOf, WRITING_ROWS, writerModeOf } from "../rows"
 import type { Attempt, Outcome } from "../schedule"
 import { attempt } from "../steps"
+import { provide, workdirOf } from "../store-contents"
 import {
   awaiting,
   ioOf,
@@ -37,7 +38,13 @@ async function takeTurn(
 ): Promise<Outcome<Measurements>> {
   const only = rows.filter((row) => recorder.awaits(row))
   const { measurements, outcome, error } = await bench(trial, recorder, mount, modeOf(only[0] as MetricId), {
-    settings: { ...ioSettings(only, attempt), only, runs: 1, batches: 1 },
+    settings: {
+      ...ioSettings(only, attempt),
+      only,
+      runs: 1,
+      batches: 1,
+      workdir: trial.settings.project && workdirOf(mount),
+    },
     turn: { run, runs },
   })
   const sample = mapValues(measurements as Record<string, Measurement>, withoutSameMachine)
@@ -84,17 +91,13 @@ async function ensureFile(trial: Trial, { recorder, mount }: MountedStore): Prom
   )
 }
 
-/** Runs a mode that leaves files for a later row. Its failure is that row's. */
-async function leaveFiles(trial: Trial, { recorder, mount }: MountedStore, mode: Mode): Promise<void> {
-  const { measurements, error } = await bench(trial, recorder, mount, mode, { settings: { only: MODES[mode].metrics } })
-  for (const one of Object.values(measurements)) if (one.status !== "ok") throw new Failure(one.error, one.status)
-  if (error) throw new Failure(error)
-}
-
 /** Measures the rows that write, on every store in one sandbox. */
 export async function measureWrites(trial: Trial, stores: MountedStore[]): Promise<void> {
   let last: MountedStore | undefined
-  for (const rows of byWorkload(WRITING_ROWS).values()) {
+  for (const rows of byWorkload(WRITING_ROWS.filter((row) => !isColdRow(row, trial.settings))).values()) {
+    for (const store of rows.includes("exec") && trial.settings.project ? awaiting(stores, rows) : []) {
+      await attempt(trial, [store], rows, () => provide(trial, store, { workspace: true }))
+    }
     const turns: RowTurns<MountedStore, Measurements> = {
       take: (store, position, attempt) => takeTurn(trial, store, rows, position, attempt),
       settle: async (previous, next) => {
@@ -110,7 +113,7 @@ export async function measureWrites(trial: Trial, stores: MountedStore[]): Promi
     const rows = readers.filter((row) => writerModeOf(row) === mode)
     for (const store of awaiting(stores, rows)) {
       await attempt(trial, [store], rows, () =>
-        mode === "write" ? ensureFile(trial, store) : leaveFiles(trial, store, mode),
+        mode === "write" ? ensureFile(trial, store) : provide(trial, store, { checkout: trial.settings.files }),
       )
     }
   }

@@ -199,3 +199,19 @@ describe("the other rows", () => {
     expect((await choose({ a, b: 1 }, only)).decision).toMatchObject({ winner: "b", ruled_out: [{ name: "a" }] })
   })
 })
+
+describe("with a workspace, which all turns share", () => {
+  const options = { workspace: import.meta.dirname, exec: "make" }
+
+  it("a slow store's turns are not stopped", async () => {
+    const { decision, rowsOf } = await scriptedChoice({ fast: 1, slow: 45 }, options)
+    expect(decision).toMatchObject({ winner: "fast", rivals: [{ name: "slow", ratio: 45 }] })
+    expect(rowsOf("slow").exec.warnings.map(({ code }) => code)).not.toContain("stopped-turns")
+  })
+
+  it("a store whose first run is stopped is unmeasured, as its later runs would do other work", async () => {
+    const slowBuild = ({ attempt }) => (attempt === 1 ? 1000 : 0.01)
+    const { decision } = await scriptedChoice({ fast: 1, slow: slowBuild }, options)
+    expect(decision).toMatchObject({ verdict: "undecided", unmeasured: [{ name: "slow" }] })
+  })
+})
