@@ -108,6 +108,7 @@ const CLAUSE_PART = 80
 /** An error's message, as it reads inside a sentence. Of a long one it keeps the start, and the end, which has the cause. */
 export function asClause(message: string): string {
   const text = message.replace(/\s+/g, " ").replace(/\.$/, "")
-  const short = text.length > 2 * CLAUSE_PART ? `${text.slice(0, CLAUSE_PART)}…${text.slice(-CLAUSE_PART)}` : text
+  const [start, end] = [text.slice(0, CLAUSE_PART).replace(/ \S*$/, ""), text.slice(-CLAUSE_PART).replace(/^\S* /, "")]
+  const short = text.length > 2 * CLAUSE_PART ? `${start} … ${end}` : text
   return short.replace(/^[A-Z](?=[a-z ])/, (letter) => letter.toLowerCase())
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -32,7 +33,7 @@ struct Entry {
         name(value["name"].AsBytes().begin(), value["name"].AsBytes().end()),
         mode(static_cast<mode_t>(value["mode"].AsInteger())),
         modified{static_cast<time_t>(value["seconds"].AsInteger()),
-                 static_cast<long>(value["nanoseconds"].AsInteger())},
+                 static_cast<int32_t>(value["nanoseconds"].AsInteger())},
         content(value["content"].IsNull() ? nullptr : &value["content"].AsBytes()),
         size(content != nullptr ? content->size() : value["size"].AsInteger()),
         offset(value["offset"].AsInteger()) {}

@@ -16,7 +16,8 @@ const UNTIMED_S = 0.05
 
 /**
  * A script gets `{ attempt, atS, files, rows, buffered, interrupt }`, where `attempt` counts that store's attempts from 1.
- * It returns the seconds of its timed work, a Failure, or `{ seconds, direct }`.
+ * It returns the seconds of its timed work, a Failure, or `{ seconds, direct, prepareS, failure }`. That takes
+ * `prepareS` more of untimed work, and fails after its `seconds`.
  */
 export async function scriptedChoice(scripts, { before, roundSetUpS = 0, ...options } = {}) {
   let atS = 0
@@ -37,13 +38,15 @@ export async function scriptedChoice(scripts, { before, roundSetUpS = 0, ...opti
     stop.signal.throwIfAborted()
     atS += UNTIMED_S
     if (given instanceof Failure) throw given
-    const { seconds, direct } = typeof given === "number" ? { seconds: given } : given
-    const timedS = Math.min(seconds, limit.hardS - UNTIMED_S, Math.max(limit.timedS, limit.graceS - UNTIMED_S))
-    atS += timedS
+    const { seconds, direct, prepareS = 0, failure } = typeof given === "number" ? { seconds: given } : given
+    const untimedS = Math.min(UNTIMED_S + prepareS, limit.hardS)
+    const timedS = Math.min(seconds, limit.hardS - untimedS, Math.max(limit.timedS, limit.graceS - untimedS))
+    atS += untimedS - UNTIMED_S + timedS
     const finished = timedS < seconds ? [] : rows
+    if (failure && finished.length > 0) throw failure
     const measurements = Object.fromEntries(finished.map((row) => [row, { ...succeeded(row, [seconds]), direct }]))
     const io = direct === undefined ? [] : finished.map((row) => ({ row, direct }))
-    return { sample: { measurements, timedS, wallS: timedS + UNTIMED_S }, io }
+    return { sample: { measurements, timedS, wallS: timedS + untimedS }, io }
   }
   const beginRound = async () => {
     atS += roundSetUpS

@@ -153,6 +153,7 @@ export class ResourceTracker {
       const removed = await succeeds(withTimeout(limit, what, remove, this.abandon))
       if (removed && (await hasEnded(0.1)) && (await creation) === false) return
       if (!(await hasEnded(limit))) {
+        this.abandon?.throwIfAborted()
         const message = "The call that creates it has not ended, so it may yet appear."
         throw new Failure({ code: "STILL_CREATING", message })
       }

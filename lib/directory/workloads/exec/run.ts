@@ -89,11 +89,11 @@ export class CommandRun {
     throw new Failure({ code: flag === "--exec" ? "EXEC_FAILED" : "PREPARE_FAILED", message, after_s: times.seconds })
   }
 
-  /** The processes that are running, apart from `known` ones and their descendants. */
+  /** The processes that are running, apart from `known` ones and their descendants, and the parts of the wrapper. */
   running(known: Process[] = []): Process[] {
     const all = listProcesses()
     const older = findDescendants(({ pid }) => known.some((one) => one.pid === pid), all)
-    return findDescendants(this.isRoot, all).filter((one) => !older.includes(one))
+    return findDescendants(this.isRoot, all).filter((one) => !older.includes(one) && !isStartedProgram(one.parent))
   }
 
   /** Kills every process of the run, and returns the end of the last command's output. It may be called again. */

@@ -1,6 +1,6 @@
 /** Divides `--budget` between the checks, the turns and the clean-up. */
 import { LARGE_GAP } from "./batch-means"
-import { EVENT_DELAY_S, type Turn } from "./round"
+import { EVENT_DELAY_S, type Turn, wasNeverTimed } from "./round"
 
 /** A turn is stopped at `hardS`. After `graceS` it is stopped as soon as its timed work has run for `timedS`. */
 export interface TurnLimit {
@@ -29,6 +29,9 @@ const BEYOND_LARGE_GAP = 1.2 * LARGE_GAP
 
 /** A turn that takes this many times as long as the candidate's slowest has probably hung. */
 const BEYOND_OWN_SLOWEST = 10
+
+/** A turn may take this many times the untimed work of the candidate's earlier turns. */
+const BEYOND_OWN_UNTIMED = 3
 
 /** With `--only`, the deciding rounds end at this share of the budget. */
 const DECIDING_SHARE = 2 / 3
@@ -86,11 +89,18 @@ export class Budget {
     const isFirst = earlier.length === 0
     const shareS = isFirst || !fastest ? leftS / waiting : leftS
     const slowestS = earlier.reduce((most, { time, wallS }) => (time === null ? most : Math.max(most, wallS)), 0)
-    const usualS = Math.max(totalS / 8, BEYOND_OWN_SLOWEST * slowestS)
+    const untimedS = earlier.reduce(
+      (most, { timedS, wallS }) => (timedS > 0 ? Math.max(most, wallS - timedS) : most),
+      0,
+    )
+    const usualS = wasNeverTimed(earlier)
+      ? Math.max(totalS / 8, leftS / 2)
+      : Math.max(totalS / 8, BEYOND_OWN_SLOWEST * slowestS, BEYOND_OWN_UNTIMED * untimedS)
     if (!fastest)
       return hardLimit(Math.min(shareS, slowestS > 0 ? usualS : isFirst && waiting > 1 ? totalS / 4 : leftS))
     return {
-      hardS: Math.min(shareS, Math.max(usualS, 2 * BEYOND_LARGE_GAP * fastest.wallS)),
+      // Once it has finished a turn, a slow rival is no reason to wait longer for it.
+      hardS: Math.min(shareS, slowestS > 0 ? usualS : Math.max(usualS, 2 * BEYOND_LARGE_GAP * fastest.wallS)),
       // The first turn gets longer, so that the table has a figure.
       graceS: isFirst ? totalS / 8 : Math.max(1, totalS / 30 / Math.max(1, rivals)),
       timedS: BEYOND_LARGE_GAP * (fastest.timedS + EVENT_DELAY_S) + EVENT_DELAY_S,

@@ -17,6 +17,8 @@ interface Samples {
   finished: { measurement: OkMeasurement; timedS: number }[]
   stopped: { timedS: number; wallS: number; tooSlow: boolean }[]
   failure?: FailedMeasurement
+  /** The latest failure after which a turn was to be taken again. */
+  retaken?: Failure
 }
 
 function stoppedTurns(row: MetricId, count: number): Warning {
@@ -93,10 +95,21 @@ export class Candidate {
     }
   }
 
+  addRetake({ rows }: TurnPlan, failure: Failure): void {
+    this.retakes.push(failure)
+    for (const row of rows) this.samplesOf(row).retaken = failure
+  }
+
   /** Records a turn whose failure is final. The rows that it finished keep their figures. */
   addFailed(plan: TurnPlan, failure: Failure, sample?: TurnSample): void {
     const failures = Object.fromEntries(plan.rows.map((row) => [row, failed(row, failure)]))
     this.add(plan, { timedS: 0, wallS: 0, ...sample, measurements: { ...failures, ...sample?.measurements } })
+  }
+
+  /** Withdraws the figures of these rows, as the store may not have done their work. */
+  withdraw(rows: MetricId[], failure: Failure): void {
+    this.unusable = failure
+    this.discardSamples(rows)
   }
 
   discardSamples(rows: MetricId[]): void {
@@ -116,7 +129,8 @@ export class Candidate {
     const longestS = finished.reduce((most, { timedS }) => Math.max(most, timedS), -1)
     const longer = stopped.filter(({ timedS }) => timedS > longestS).length
     if (longer >= finished.length) {
-      return failed(row, longer > 0 ? stoppedFailure(samples) : (this.unusable ?? this.failures.latest ?? notRun))
+      const cause = this.unusable ?? this.failures.latest ?? samples.retaken ?? notRun
+      return failed(row, longer > 0 ? stoppedFailure(samples) : cause)
     }
     const turns = finished.map(({ measurement }) => measurement)
     const pooled = pool(row, turns)

@@ -17,7 +17,9 @@ import { Budget } from "./budget"
 import { type Placed, renamed } from "./candidates"
 import { Contest } from "./contest"
 import { decisionOf } from "./decision"
+import { LastChecks } from "./last-checks"
 import { OtherRows } from "./other-rows"
+import { Sandboxes } from "./sandboxes"
 import { screen } from "./screening"
 import { type ChooseSettings, otherRows } from "./settings"
 import { StoreCandidate } from "./store-candidate"
@@ -140,16 +142,21 @@ class Choice {
     }
     const { announce, signal } = trials[0] as Trial
     const contest = new Contest(candidates, settings, budget, { announce, save })
-    const turns = new Turns(candidates, budget)
+    const sandboxes = new Sandboxes(candidates, budget)
+    const turns = new Turns(candidates, sandboxes, budget)
+    const checks = new LastChecks(sandboxes, budget)
     this.contest = contest
     try {
       announce("checking the candidates")
       await screen(candidates, settings, budget)
-      const last = await schedule(turns, contest, signal).finally(() => contest.end())
+      let last: StoreCandidate | undefined
+      do last = await schedule(turns, contest, signal, last).finally(() => contest.end())
+      while (await checks.rulesOutAny(contest.unbeaten(), settings.by))
       await schedule(turns, new OtherRows(candidates, settings, budget, { announce, save }), signal, last)
     } catch (error) {
       this.failure = safeFailure(error)
     }
+    await checks.findHangs(candidates)
   }
 
   /** A candidate's failure is a finding, so the command fails only for a fault of its own or for leftovers. */

@@ -12,14 +12,11 @@ import { type Budget, SHORTEST_TURN_S } from "./budget"
 import type { Candidate } from "./candidate"
 import { consequenceOf, reasonOf } from "./failures"
 import { PILOT_FILES, sizeAfterPilot } from "./pilot"
-import type { Turn } from "./round"
+import { type Turn, wasNeverTimed } from "./round"
 import { Rounds } from "./rounds"
 import { type ChooseSettings, decidingRows } from "./settings"
 import { type Rules, type Standings, standingsOf } from "./standings"
 import type { Reporting, TurnPlan, TurnSample } from "./turn"
-
-/** A candidate whose untimed work takes this many times the leader's whole turn is ruled out. */
-const STUCK_FACTOR = 10
 
 /** After the first rounds, the standings are announced and saved no more often than this. */
 const REPORT_INTERVAL_S = 2
@@ -83,6 +80,12 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     return standingsOf(eligible, this.tested, this.rules(final))
   }
 
+  /** The candidates that the answer may name. */
+  unbeaten(): C[] {
+    const { unbeaten } = this.standings(true)
+    return this.candidates.filter(({ name }) => unbeaten.includes(name))
+  }
+
   nextRound(): C[] {
     this.beganS ??= this.budget.usedS
     this.endRound()
@@ -90,7 +93,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     return this.entrants
   }
 
-  /** Call it once no more turns follow, also after an interruption. */
+  /** Call it after the last turn of a schedule, also after an interruption. */
   end(): void {
     this.endRound()
     this.endedS = this.budget.usedS
@@ -118,7 +121,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
   }
 
   noteRetake(candidate: C, failure: Failure): void {
-    candidate.retakes.push(failure)
+    candidate.addRetake((this.latest.get(candidate) as { plan: TurnPlan }).plan, failure)
     candidate.failures.addAttempt(failure)
   }
 
@@ -162,7 +165,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     }
     candidate.add(plan, sample)
     earlier.push(turn)
-    if (!measurement) this.ruleOutIfNeverTimed(candidate)
+    if (!measurement) this.excludeIfNeverTimed(candidate)
   }
 
   private endRound(): void {
@@ -235,21 +238,21 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     return this.turns.get(candidate) as Turn[]
   }
 
-  /** The latest finished turn of each other eligible candidate, and of those the fastest. */
+  /** The latest finished turn of each other eligible candidate that is not failing, and of those the fastest. */
   private fastestBesides(candidate: C): Turn | undefined {
     const latest = this.candidates
-      .filter((other) => other !== candidate && other.isEligible)
+      .filter((other) => other !== candidate && other.isEligible && !other.failures.latest)
       .flatMap((other) => [this.round.get(other.name), findLast(this.turnsOf(other), ({ time }) => time !== null)])
     const finished = latest.filter((turn): turn is Turn => turn !== undefined && turn.time !== null)
     return minBy(finished, ({ time }) => time as number)
   }
 
   /** Without timed work there is no ratio, so such a candidate would use up the budget and never be beaten. */
-  private ruleOutIfNeverTimed(candidate: C): void {
-    const [own, fastest] = [this.turnsOf(candidate), this.fastestBesides(candidate)]
-    const isStuck = ({ time, timedS, wallS }: Turn): boolean =>
-      time === null && timedS === 0 && fastest !== undefined && wallS >= STUCK_FACTOR * fastest.wallS
-    if (own.length < 2 || !own.every(isStuck)) return
-    candidate.ruledOut ??= `did not get to ${METRICS[this.settings.by].label} in ${STUCK_FACTOR} times the leader's whole turn`
+  private excludeIfNeverTimed(candidate: C): void {
+    const own = this.turnsOf(candidate)
+    if (own.length < 2 || !wasNeverTimed(own) || !candidate.isEligible) return
+    const longestS = Math.max(...own.map(({ wallS }) => wallS))
+    candidate.unmeasured = `did not get to ${METRICS[this.settings.by].label} within ${formatNumber(longestS)} s`
+    candidate.needsTime = true
   }
 }

@@ -2,6 +2,7 @@
 import { interrupted } from "../../../result/failure"
 import type { Decision, Rival } from "../../../result/trial-schemas/decision"
 import { FEWEST_ROUNDS } from "./batch-means"
+import { SHORTEST_TURN_S } from "./budget"
 import type { Candidate } from "./candidate"
 import { asTime, type Contest } from "./contest"
 import { type Standings, secondsNeeded } from "./standings"
@@ -18,7 +19,12 @@ function budgetNeededS(contest: Contest, standings: Standings, unmeasured: Candi
   const neededS = secondsNeeded(standings, tested, contest.rules(true))
   if (neededS === null) return null
   const roundsS = Math.max(neededS, (tested.seconds * FEWEST_ROUNDS) / tested.length)
-  return Math.ceil((budget.totalFor(beganS + roundsS) * BUDGET_ALLOWANCE) / 10) * 10
+  // Rounds that were cut short can project less than the budget that has just ended.
+  const projectedS = Math.max(
+    budget.totalFor(beganS + roundsS),
+    budget.leftForDecidingS < SHORTEST_TURN_S ? budget.totalS : 0,
+  )
+  return Math.ceil((projectedS * BUDGET_ALLOWANCE) / 10) * 10
 }
 
 /** The test uses the median of each turn, and the table pools their samples. The ratio must be that of the table. */

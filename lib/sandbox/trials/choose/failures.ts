@@ -21,6 +21,8 @@ export class FailureLog {
   /** The latest rounds in a row in which its turn failed, also when it was taken again. */
   rounds = 0
   hasSucceeded = false
+  /** Whether its latest turn finished. A stopped turn does not show that the command works. */
+  isWorking = false
 
   addAttempt(failure: Failure): void {
     if (blameOf(failure) === "command") this.attempts += 1
@@ -30,6 +32,7 @@ export class FailureLog {
     this.addAttempt(failure)
     this.latest = failure
     this.rounds += 1
+    this.isWorking = false
   }
 
   /** For a turn that finished or was stopped. */
@@ -37,6 +40,7 @@ export class FailureLog {
     this.latest = undefined
     this.rounds = 0
     this.hasSucceeded ||= finished
+    this.isWorking = finished
   }
 }
 
@@ -47,7 +51,7 @@ export class FailureLog {
 export function consequenceOf(own: FailureLog, others: FailureLog[]): "ruledOut" | "unmeasured" | undefined {
   if (!own.latest) return undefined
   if (blameOf(own.latest) === "ours") return own.rounds >= REPEATED_ROUNDS ? "unmeasured" : undefined
-  const working = others.filter(({ latest }) => !latest)
+  const working = others.filter(({ isWorking }) => isWorking)
   if (working.length === 0) {
     const all = [own, ...others]
     if (all.some(({ rounds }) => rounds < REPEATED_ROUNDS)) return undefined

@@ -16,18 +16,21 @@ const STALL_S = 20
 const CHECK = "read back"
 const FILE_BYTES = 64 * 1024
 
+type Subject = Pick<StoreCandidate, "trial" | "recorder">
+
 /** Null if it had to be stopped. A hang is thrown. */
 function briefly(
-  { trial, recorder }: StoreCandidate,
+  { trial, recorder }: Subject,
   mount: Mount,
   mode: Mode,
   own: Partial<TrialSettings>,
   limitS: number,
+  folder: string = mode,
 ): Promise<DirectoryResult | null> {
   const settings = { ...own, stall_timeout_s: Math.min(STALL_S, trial.settings.stall_timeout_s) }
   return stopAfter(limitS, trial.signal, async ({ signal }) => {
-    const result = await bench(trial, recorder, mount, mode, { settings, signal, folder: mode }).catch(
-      (error: unknown) => (hasCode(error, "BUDGET") ? null : Promise.reject(error)),
+    const result = await bench(trial, recorder, mount, mode, { settings, signal, folder }).catch((error: unknown) =>
+      hasCode(error, "BUDGET") ? null : Promise.reject(error),
     )
     if (result?.outcome === "stalled" && result.error) throw new Failure(result.error, result.outcome)
     return result?.outcome === "interrupted" ? null : result
@@ -36,12 +39,13 @@ function briefly(
 
 /** Writes a small file and reads it back, as a command can succeed on a store that drops every write. */
 export async function checkDataKept(
-  candidate: StoreCandidate,
+  candidate: Subject,
   mount: Mount,
-  { limits }: Budget,
+  limitS: number,
+  folder?: string,
 ): Promise<SavedFinding> {
   const settings: Partial<TrialSettings> = { only: ["write"], size_bytes: FILE_BYTES, runs: 1, jobs: 1, direct: false }
-  const write = (await briefly(candidate, mount, "write", settings, limits.mount))?.measurements.write
+  const write = (await briefly(candidate, mount, "write", settings, limitS, folder))?.measurements.write
   const found = { check: CHECK, severity: "fatal" } as const
   if (write?.status === "ok") return { ...found, verdict: "pass", detail: "a file was read back as it was written" }
   if (!write) return unfinished(CHECK, "fatal", outOfTime().detail)

@@ -59,7 +59,7 @@ export class OtherRows<C extends Candidate> implements StoppingRule<C, TurnPlan,
   }
 
   noteRetake(candidate: C, failure: Failure): void {
-    candidate.retakes.push(failure)
+    candidate.addRetake(this.latest as TurnPlan, failure)
   }
 
   record(candidate: C, { sample, failure }: Outcome<TurnSample>): void {

@@ -15,6 +15,11 @@ export interface Turn {
 /** The turns of one round, by candidate. */
 export type Round = ReadonlyMap<string, Turn>
 
+/** Whether all these turns were stopped in their untimed work, such as `--prepare`. */
+export function wasNeverTimed(turns: Turn[]): boolean {
+  return turns.length > 0 && turns.every(({ time, timedS }) => time === null && timedS === 0)
+}
+
 /** The most by which delays of the progress events may change `timedS`. */
 export const EVENT_DELAY_S = 0.1
 

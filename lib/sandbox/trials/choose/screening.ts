@@ -66,7 +66,7 @@ async function screenOne(candidate: StoreCandidate, budget: Budget): Promise<voi
   const limitS = Math.min(budget.limits.mount, budget.leftS)
   try {
     const mount = await mountFirst(candidate, limitS)
-    const kept = await checkDataKept(candidate, mount, budget)
+    const kept = await checkDataKept(candidate, mount, budget.limits.mount)
     recorder.result.findings = [kept]
     // A figure from such a store would be for work that it did not do.
     if (kept.verdict === "fail" && kept.error) candidate.unusable = new Failure(kept.error)

@@ -17,6 +17,8 @@ export class StoreCandidate extends Candidate {
   volume: Volume | undefined
   /** How many of its turns were stopped. */
   stops = 0
+  /** Set once it has left a request unanswered, so that nothing waits for it again. */
+  mayHaveHung = false
 
   constructor(
     /** The trial of its provider. */
@@ -36,9 +38,14 @@ export class StoreCandidate extends Candidate {
   }
 
   /** It gets no more turns, and the clean-up does not wait long for it. */
-  markHung(reason: string, failure: Failure, { limits }: Budget): void {
+  markHung(reason: string, failure: Failure, budget: Budget): void {
     this.ruledOut ??= reason
     this.unusable ??= failure
+    this.shortenCleanUp(budget)
+  }
+
+  shortenCleanUp({ limits }: Budget): void {
+    this.mayHaveHung = true
     this.trial.manager.limitCleanUp(this.store, limits.hungCleanUp)
   }
 

@@ -1,13 +1,11 @@
 /** The executor of `choose`: it takes a candidate's turn on its real store. */
 import { modeOf } from "../../../directory/runner/modes"
 import type { TrialSettings } from "../../../options/settings"
-import { withTimeout } from "../../../process/timeout"
 import { blameOf, STORE_COMMAND } from "../../../result/blame"
 import { asClause, Failure, hasCode } from "../../../result/failure"
 import type { Measurement, Measurements } from "../../../result/measurement-schema"
 import type { MetricId } from "../../../result/metrics"
 import { safeFailure } from "../../../result/redact"
-import { formatNumber } from "../../../result/units"
 import type { Mount, Volume } from "../../core/mount"
 import { sh } from "../../core/shell"
 import { bench } from "../bench"
@@ -23,14 +21,12 @@ import type { Trial } from "../trial"
 import { withoutSameMachine } from "../warnings"
 import type { Budget } from "./budget"
 import { applySetUpFailure } from "./eligibility"
+import { requireAnswer } from "./hangs"
 import { limitedTurn } from "./limited-turn"
-import { Sandboxes } from "./sandboxes"
+import type { Sandboxes } from "./sandboxes"
 import type { StoreCandidate } from "./store-candidate"
 import { inSubTrial, stopAfter } from "./sub-trial"
 import type { TurnPlan, TurnSample } from "./turn"
-
-/** How long a sandbox gets to show that it answers, once its store has not. */
-const SANDBOX_ANSWER_S = 5
 
 export function writesInPlace(rows: MetricId[], settings: TrialSettings): boolean {
   return rows.every((row) => WRITING_ROWS.includes(row) && !isColdRow(row, settings))
@@ -45,15 +41,14 @@ function failureOf({ by, rows }: TurnPlan, measurements: Measurements): Failure 
 
 export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
   private readonly isAcrossProviders: boolean
-  private readonly sandboxes: Sandboxes
   /** A candidate's next turn fails with this, as its files could not be put on its store. */
   private readonly unprovided = new Map<StoreCandidate, Failure>()
 
   constructor(
     candidates: StoreCandidate[],
+    private readonly sandboxes: Sandboxes,
     private readonly budget: Budget,
   ) {
-    this.sandboxes = new Sandboxes(candidates, budget)
     this.isAcrossProviders = new Set(candidates.map(({ trial }) => trial)).size > 1
   }
 
@@ -121,7 +116,7 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     const sample = await limitedTurn(trial, { ...plan, limit }, (watching, signal) =>
       this.inPlace(watching, signal, candidate, mount, settings),
     )
-    if (sample.wasStopped) await this.requireAnswer(candidate, mount)
+    if (sample.wasStopped) await this.makeNextFolder(candidate, mount)
     return sample
   }
 
@@ -191,25 +186,15 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     return recorder.result.measurements
   }
 
-  /** Tells a store that has hung from a slow one, after a stopped turn: it must be able to make the next turn's folder. */
-  private async requireAnswer(candidate: StoreCandidate, { sandbox, dir }: Mount): Promise<void> {
+  /** After a stopped turn, this also shows whether the store has hung. */
+  private makeNextFolder(candidate: StoreCandidate, { sandbox, dir }: Mount): Promise<void> {
     const { budget } = this
-    const { trial } = candidate
-    const answers = (script: string, seconds: number): Promise<boolean> =>
-      withTimeout(seconds, "get an answer", (signal) => sandbox.exec(script, { signal }), trial.signal).then(
-        () => true,
-        (error: unknown) => (hasCode(error, "STEP_TIMEOUT") ? false : Promise.reject(error)),
-      )
     candidate.stops += 1
-    const limitS = Math.min(budget.limits.answer, Math.max(1, budget.leftS))
-    if (await answers(sh`mkdir ${`${dir}/${candidate.folder}`}`, limitS)) return
-    if (limitS < budget.limits.answer) return trial.manager.limitCleanUp(candidate.store, budget.limits.hungCleanUp)
-    if (!(await answers("true", SANDBOX_ANSWER_S))) {
-      throw new Failure({ code: "SANDBOX_LOST", message: "The sandbox stopped answering." })
-    }
-    const message = `A turn did not end, and then a mkdir got no answer within ${formatNumber(limitS)} s.`
-    const failure = new Failure({ code: "STALLED", message }, "stalled")
-    candidate.markHung(`stopped answering (${asClause(message)})`, failure, budget)
-    throw failure
+    return requireAnswer(candidate, sandbox, budget, {
+      script: sh`mkdir ${`${dir}/${candidate.folder}`}`,
+      what: "A turn did not end, and then a mkdir",
+      limitS: Math.min(budget.limits.answer, Math.max(1, budget.leftS)),
+      signal: candidate.trial.signal,
+    })
   }
 }

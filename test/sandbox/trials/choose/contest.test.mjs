@@ -40,6 +40,19 @@ describe("an answer in time", () => {
     expect((await choose({ a: 4, b: 6 }, { budget: decision.budget_needed_s })).decision.winner).toBe("a")
   })
 
+  it("waits for a leader whose turn does not end by its own earlier turns, and not by a slow rival's", async () => {
+    const starts = []
+    const a = ({ attempt, atS }) => (starts.push(atS) && attempt === 3 ? 9000 : 0.1)
+    await choose({ a, b: 20 })
+    expect(starts[3] - starts[2]).toBeLessThan(300 / 8 + 2 * 20.1)
+  })
+
+  it("never suggests less than the budget that has ended", async () => {
+    const { decision } = await choose({ a: ({ attempt }) => (attempt > 2 ? 9000 : 0.1), b: 3 }, { budget: 60 })
+    expect(decision).toMatchObject({ verdict: "undecided", stopped: "budget" })
+    expect(decision.budget_needed_s).toBeGreaterThanOrEqual(90)
+  })
+
   it("announces the round, the standings and the time left, and not every quick round", async () => {
     const { announced, decision } = await choose({ a: 0.01, b: 0.05 })
     expect(announced[1]).toBe("round 1: a leads, b 5.00×; 270 s left")
@@ -81,6 +94,21 @@ describe("the first turn of --exec", () => {
     const b = (turn) => (turn.attempt === last ? turn.interrupt() : 0.2)
     const { decision } = await choose({ a: ({ attempt }) => (attempt < 3 ? 20 : 0.2), b })
     expect(decision).toMatchObject({ verdict: "undecided", winner: null, stopped: "interrupted" })
+  })
+})
+
+describe("a store that is slow only in --prepare", () => {
+  const slowToPrepare = (prepareS) => () => ({ seconds: 0.1, prepareS })
+
+  it("gets the time to reach the command, and can win", async () => {
+    const { decision } = await choose({ a: slowToPrepare(400), b: 1 }, { budget: 3000 })
+    expect(decision).toMatchObject({ leader: "a", ruled_out: [], unmeasured: [] })
+  })
+
+  it("is unmeasured, and not ruled out, if it never reaches it", async () => {
+    const { decision } = await choose({ a: slowToPrepare(9000), b: 1 })
+    expect(decision).toMatchObject({ verdict: "undecided", ruled_out: [], budget_needed_s: 900 })
+    expect(decision.unmeasured).toEqual([{ name: "a", reason: expect.stringMatching(/^did not get to your command/) }])
   })
 })
 
@@ -134,6 +162,17 @@ describe("a turn that fails", () => {
     const { decision } = await choose({ a: breaking, b: breaking })
     expect(decision).toMatchObject({ verdict: "undecided", stopped: "unmeasured", ruled_out: [] })
     expect(decision.unmeasured.map(({ name }) => name)).toEqual(["a", "b"])
+  })
+
+  it("does not blame the fast store if the command starts to fail everywhere while the slow one's turns are stopped", async () => {
+    const breaking = (seconds) => (turn) => ({ seconds, failure: turn.atS > 28 ? COMMAND : undefined })
+    const { decision } = await choose({ a: breaking(0.1), b: breaking(12) })
+    expect(decision).toMatchObject({ winner: null, ruled_out: [], unmeasured: [{ name: "a" }, { name: "b" }] })
+  })
+
+  it("is the row's error if the run is interrupted before the turn is taken again", async () => {
+    const { rowsOf } = await choose({ a: (turn) => (turn.attempt === 1 ? COMMAND : turn.interrupt()), b: 1 })
+    expect(rowsOf("a").exec.error.code).toBe("EXEC_FAILED")
   })
 
   it("leaves a store unmeasured if its provider keeps failing", async () => {
