@@ -164,7 +164,10 @@ export const CHECKS = {
       await t.session.files.mkdir(t.a)
       await t.write(join(t.a, "file"), "inside")
       await t.call("rename", () => fs.rename(t.a, t.b))
-      return t.holds(join(t.b, "file"), "inside")
+      if (await t.holds(join(t.b, "file"), "inside")) return true
+      // rclone's write cache hides the file and uploads it later. It can be deleted only under its old name.
+      await ifExists(t.call("rename", () => fs.rename(t.b, t.a)))
+      return false
     },
   },
   symlink: {
