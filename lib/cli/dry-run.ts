@@ -69,6 +69,9 @@ export async function showPlan(
   const lasting = stores.flatMap((store) => (store.create && !store.delete ? [store.name] : [])).join(", ")
   const steps = [
     ...plan.steps,
+    ...stores.flatMap(({ name, details }) =>
+      details?.variant_options ? `give ${name} the options ${details.variant_options}` : [],
+    ),
     `then delete all of it${lasting && `, except ${lasting}, which has no delete`}.`,
     ...(manifests.length > 0 ? ["The manifests are like these:"] : []),
     ...manifests.flatMap((manifest) => JSON.stringify(manifest, null, 2).split("\n")),

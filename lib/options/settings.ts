@@ -43,6 +43,8 @@ export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, 
   given: OptionName[]
   /** Keeps `rand_read` from trying O_DIRECT, so that a sample matches earlier ones. */
   buffered?: boolean
+  /** `workspace` is a real path, and this is what the user wrote. */
+  workspaceAsGiven?: string
   /** What `workspace` holds. */
   project?: Workspace
   /** In a trial: the folder for `--prepare` and `--exec`, which outlasts one call. */
@@ -53,7 +55,8 @@ export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, 
   growsCheckout?: boolean
 }
 
-type Unsaved = "engine" | "given" | "buffered" | "project" | "workdir" | "inNewSandbox" | "growsCheckout"
+type Unsaved =
+  "engine" | "given" | "buffered" | "workspaceAsGiven" | "project" | "workdir" | "inNewSandbox" | "growsCheckout"
 
 /** What a sandbox trial runs with. */
 export interface TrialSettings extends DirectorySettings, ParsedOf<"trial"> {
@@ -104,7 +107,7 @@ export function parseDirectorySettings(options: RawOptions, only: MetricId[]): D
   if (settings.block_bytes > settings.size_bytes && only.some((row) => METRICS[row].comparableBy.includes("block"))) {
     throw new UsageError(`--size must be at least --block-size, which is ${formatBytes(settings.block_bytes)}`)
   }
-  return settings
+  return settings.workspace ? { ...settings, workspaceAsGiven: String(options.workspace) } : settings
 }
 
 /** How many runs a row gets that repeats by `--runs`. */

@@ -16,16 +16,25 @@ export interface Entry {
   namesRoot?: boolean
 }
 
-/** What a measurement saves. The digest covers the names and sizes outside `.git`. */
+/** What a measurement saves. The digest covers the names and contents outside `.git`. */
 export interface WorkspaceSummary {
   files: number
   bytes: number
   digest: string
 }
 
+/** How text can name the workspace. */
+export interface RootNames {
+  /** Its real path, and those that reach it through a symlink. */
+  paths: string[]
+  /** The paths of other files that begin with one of them, such as `/me/app old`. */
+  others: string[]
+}
+
 export interface Workspace {
   /** Its real path on the user's machine. */
   root: string
+  names: RootNames
   summary: WorkspaceSummary
   /** A folder comes before what it holds. */
   entries: Entry[]

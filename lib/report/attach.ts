@@ -37,7 +37,7 @@ export function attachNotes({ rows, columns }: Table): string[] {
     (detail?.attach?.sizes ?? []).flatMap(({ files, estimate_s, error }) => {
       const skipped =
         estimate_s !== undefined &&
-        `skipped, as git status would take about ${seconds(estimate_s)}, over --row-timeout.`
+        `skipped, as git status or its checkout would take about ${seconds(estimate_s)}, over --row-timeout.`
       const why = skipped || error?.message
       return why ? `${columns[at]?.label}, attach at ${formatCount(files)} files: ${why}` : []
     }),

@@ -124,13 +124,16 @@ function unknownNotes(comparison: Comparison): string[] {
   })
 }
 
-/** Says whether the user's command and `attach` were cold, where all columns agree. `choose` says it with its verdict. */
-export function startNotes({ rows, decision }: Shown): string[] {
+/** Says whether the user's command and `attach` were cold, and on what files. `choose` says it with its verdict. */
+export function startNotes({ rows, columns, decision }: Shown): string[] {
   return rows.flatMap(({ id, label, cells }) => {
-    const works = cells.flatMap(({ work }) =>
-      work.mount ? [[work.files, work.workspace, work.mount].filter(Boolean).join(", ")] : [],
+    const works = groupPairs(
+      cells.flatMap(({ work }, at) => {
+        const text = [work.files, work.workspace, work.mount].filter(Boolean).join(", ")
+        return work.mount && id !== decision?.by ? [[text, columns[at]?.label as string] as const] : []
+      }),
     )
-    return id !== decision?.by && new Set(works).size === 1 ? `${label}: ${works[0]}` : []
+    return works.map(([text, where]) => `${label}${works.length > 1 ? ` on ${shortList(where)}` : ""}: ${text}`)
   })
 }
 

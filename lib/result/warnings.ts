@@ -120,6 +120,10 @@ export const warnings = {
     code: "workspace-metadata",
     message: `In the copy of the workspace, the store changed the mode of ${modes} files and the time of ${times}. A command that depends on those, as make does, may do other work here.`,
   }),
+  workspacePaths: (names: string[]): Warning => ({
+    code: "workspace-paths",
+    message: `The workspace's own path is in ${names.slice(0, 3).join(", ")}${names.length > 3 ? ` and ${names.length - 3} more` : ""}. The copy has its own path there, so git may list them as changed.`,
+  }),
   workspaceSkipped: (count: number): Warning => ({
     code: "workspace-skipped",
     message: `The copy of the workspace leaves out its sockets, FIFOs and devices, of which there are ${count}.`,

@@ -103,7 +103,9 @@ class Copier {
     }
   }
 
-  Value Output() const { return Value::Object{{"otherModes", other_modes_}, {"otherTimes", other_times_}}; }
+  Value Output() const {
+    return Value::Object{{"otherModes", other_modes_}, {"otherTimes", other_times_}, {"repaired", repaired_}};
+  }
 
  private:
   static int64_t ModeAt(const std::string& path) {
@@ -148,8 +150,23 @@ class Copier {
       worker_.EnterPath(path);
       if (copy.ReadAt(found_.data(), size, at) < size || std::memcmp(piece, found_.data(), size) != 0) Mismatch(at);
     }
-    if ((status.st_mode & kPermissions) != entry.mode) ++other_modes_;
-    if (std::abs(os::ModifiedAt(status).tv_sec - entry.modified.tv_sec) > kTimeToleranceS) ++other_times_;
+    if (HasMode(entry, status) && HasTime(entry, status)) return;
+    // s3fs uploads a file after close has returned, which can undo a chmod that came in between.
+    copy.Close();
+    Finish(entry, path, status.st_mode);
+    struct stat now {};
+    worker_.Must(Call::kLstat, [&] { return os::OrErrno(lstat(path.c_str(), &now)); });
+    if (!HasMode(entry, now)) ++other_modes_;
+    if (!HasTime(entry, now)) ++other_times_;
+    ++repaired_;
+  }
+
+  static bool HasMode(const Entry& entry, const struct stat& status) {
+    return (status.st_mode & kPermissions) == entry.mode;
+  }
+
+  static bool HasTime(const Entry& entry, const struct stat& status) {
+    return std::abs(os::ModifiedAt(status).tv_sec - entry.modified.tv_sec) <= kTimeToleranceS;
   }
 
   void VerifyLink(const Entry& entry, const std::string& path) {
@@ -170,6 +187,8 @@ class Copier {
   const Buffer found_{kPieceBytes};
   uint64_t other_modes_ = 0;
   uint64_t other_times_ = 0;
+  // The files whose mode and time were set a second time.
+  uint64_t repaired_ = 0;
 };
 
 struct Position {

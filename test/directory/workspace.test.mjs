@@ -1,11 +1,13 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import fc from "fast-check"
-import { describe, expect, test } from "vitest"
-import { mayNameRoot, relocate } from "../../lib/directory/workspace/relocate.ts"
+import { describe, expect, test, vi } from "vitest"
+import { namesIn, relocate } from "../../lib/directory/workspace/relocate.ts"
 import { scanWorkspace } from "../../lib/directory/workspace/scan.ts"
 import { extrapolate } from "../../lib/sandbox/trials/run/attach.ts"
 import { project } from "../support/project.mjs"
+
+const named = (path, ...others) => ({ paths: [path], others })
 
 describe("relocate", () => {
   test.each([
@@ -13,21 +15,35 @@ describe("relocate", () => {
     ["/me/app:/me/app/bin:/usr/bin", "/copy:/copy/bin:/usr/bin"],
     ['cc -I/me/app/include "/me/app"', 'cc -I/copy/include "/copy"'],
     ["file:///me/app/x", "file:///copy/x"],
-  ])("changes %s", (text, expected) => expect(relocate(text, "/me/app", "/copy")).toBe(expected))
+  ])("changes %s", (text, expected) => expect(relocate(text, named("/me/app"), "/copy")).toBe(expected))
 
   test.each(["/me/app2", "/me/app.old", "/me/app-b/x", "/me/appé", "/backup/me/app", "./me/app", "my-dir/me/app"])(
     "keeps %s",
-    (text) => expect(relocate(text, "/me/app", "/copy")).toBe(text),
+    (text) => expect(relocate(text, named("/me/app"), "/copy")).toBe(text),
   )
 
   test("takes any characters in both paths as they are", () => {
     const path = fc.string({ minLength: 1 }).map((name) => `/me/${name}`)
-    const property = fc.property(path, path, (root, copy) => relocate(`"${root}"`, root, copy) === `"${copy}"`)
+    const property = fc.property(path, path, (root, copy) => relocate(`"${root}"`, named(root), copy) === `"${copy}"`)
     fc.assert(property, { seed: 1 })
   })
 
+  test("changes a path as JSON and a URL spell it", () => {
+    const names = named(Buffer.from("/me/prøj x").toString("latin1"))
+    expect(relocate('"/me/pr\\u00f8j x/a" file:///me/pr%C3%B8j%20x', names, "/copy")).toBe('"/copy/a" file:///copy')
+  })
+
+  test("keeps the path of a neighbour whose name goes on after a space", () => {
+    expect(relocate("cp '/me/app old/x' /me/app ", named("/me/app", "/me/app old"), "/copy")).toBe(
+      "cp '/me/app old/x' /copy ",
+    )
+  })
+
   test("a root of one component counts only in generated files", () => {
-    expect(["/src/routes.ts", "/.venv/bin/pip"].map((name) => mayNameRoot("/app", name))).toEqual([false, true])
+    expect(["/src/routes.ts", "/.venv/bin/pip"].map((name) => namesIn(name, named("/app")).paths)).toEqual([
+      [],
+      ["/app"],
+    ])
   })
 })
 
@@ -71,6 +87,25 @@ describe("a workspace is refused", () => {
     symlinkSync("../../app", join(root, "../b/node_modules/app"))
     await expect(scanWorkspace(root)).rejects.toThrow(/points back into the workspace/)
   })
+
+  test("if it takes several links to get back", async () => {
+    const root = project({ l: { link: "../one" }, "../one/l": { link: "../two" }, "../two/l": { link: "../app" } })
+    await expect(scanWorkspace(root)).rejects.toThrow(/two\/l, which points back into the workspace/)
+  })
+
+  describe("if it is installed as editable in an environment outside it", () => {
+    const install = { "../venv/lib/python3.12/site-packages/app.pth": (root) => `${root}/src\n` }
+
+    test("to which it links", () =>
+      expect(scanWorkspace(project({ ...install, ".venv": { link: "../venv" } }))).rejects.toThrow(/editable install/))
+
+    test("which is active", async () => {
+      const root = project(install)
+      expect((await scanWorkspace(root)).summary.files).toBe(0)
+      vi.stubEnv("VIRTUAL_ENV", join(root, "../venv"))
+      await expect(scanWorkspace(root).finally(() => vi.unstubAllEnvs())).rejects.toThrow(/editable install/)
+    })
+  })
 })
 
 test("the digest follows the project's files, and not git's", async () => {
@@ -79,7 +114,7 @@ test("the digest follows the project's files, and not git's", async () => {
   const first = await digest()
   writeFileSync(join(root, ".git/index"), "22")
   expect(await digest()).toBe(first)
-  writeFileSync(join(root, "a.txt"), "longer")
+  writeFileSync(join(root, "a.txt"), "b")
   expect(await digest()).not.toBe(first)
 })
 

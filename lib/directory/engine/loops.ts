@@ -186,7 +186,7 @@ export const LOOPS = {
       packed: flag,
       entries: listOf(copiedEntry),
     },
-    output: perWorker<{ otherModes: number; otherTimes: number }>,
+    output: perWorker<{ otherModes: number; otherTimes: number; repaired: number }>,
   },
   /** Finds the share of these files that is in the page cache, after evicting them if asked. Null if it is unknown. */
   cache: { parameters: { files: listOf(path), evict: flag }, output: single<{ resident: number | null }> },

@@ -17,6 +17,9 @@ const UNKNOWN_SPACE: Space = { total_bytes: null, free_bytes: null, free_inodes:
 /** The `f_type` of the Linux file systems whose `f_bsize` always equals `f_frsize`. */
 const ONE_BLOCK_SIZE = { ext4: 0xef53, xfs: 0x58465342, btrfs: 0x9123683e, tmpfs: 0x01021994, overlay: 0x794c7630 }
 
+/** A FUSE client without a count of inodes may report none as free, as rclone does. */
+const FUSE = 0x65735546
+
 /** Saves a session a new process in every call. */
 const blockSizes = new Map<string, number>()
 
@@ -38,7 +41,7 @@ export async function measureSpace(files: Files, path: string): Promise<Space> {
   return {
     total_bytes: unit ? stats.blocks * unit : null,
     free_bytes: unit ? stats.bavail * unit : null,
-    free_inodes: stats.files === 0 ? null : stats.ffree,
+    free_inodes: stats.files === 0 || (stats.type === FUSE && stats.ffree === 0) ? null : stats.ffree,
   }
 }
 

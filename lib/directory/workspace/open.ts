@@ -19,5 +19,5 @@ export async function withWorkspace<Settings extends DirectorySettings>(
   const inside = folders.find((folder) => contains(root, folder))
   if (inside) throw new UsageError(insideWorkspace(inside, root))
   const { scanWorkspace } = await import("./scan.js")
-  return { ...settings, project: await scanWorkspace(root, signal) }
+  return { ...settings, project: await scanWorkspace(root, settings.workspaceAsGiven, signal) }
 }

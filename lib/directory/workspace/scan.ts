@@ -1,55 +1,78 @@
 /** Lists the user's project. It only reads. */
 import { createHash } from "node:crypto"
-import { promises as fs } from "node:fs"
+import { type BigIntStats, createReadStream, promises as fs, fstatSync } from "node:fs"
 import { sumBy } from "es-toolkit"
 import { type Entry, toBytes, toByteText, type Workspace } from "../../options/workspace"
 import { inParallel } from "../../process/parallel"
 import { UsageError } from "../../result/failure"
 import { formatCount } from "../../result/units"
+import { Aliases } from "./aliases"
 import { Links } from "./links"
-import { mayNameRoot, namesRoot } from "./relocate"
+import { namesIn, namesRoot } from "./relocate"
 
 export const MOST_ENTRIES = 500_000
 
 const AT_ONCE = 8
 
-/** A file with a NUL in its first bytes is binary, as for git. */
-const HEAD_BYTES = 8192
 const LARGEST_TEXT_BYTES = 16 << 20
 
-async function isTextNaming(root: string, { name, size }: Entry): Promise<boolean> {
-  const file = await fs.open(toBytes(root + name))
-  try {
-    if (size > LARGEST_TEXT_BYTES || !mayNameRoot(root, name)) return false
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.min(size, HEAD_BYTES)), { position: 0 })
-    const head = buffer.subarray(0, bytesRead)
-    if (head.includes(0)) return false
-    const content = size > HEAD_BYTES ? await file.readFile() : head
-    return content.includes(root, 0, "latin1") && !content.includes(0) && namesRoot(content.toString("latin1"), root)
-  } finally {
-    await file.close()
-  }
+interface Scan {
+  root: string
+  aliases: Aliases
+  links: Links
+  /** The files to which this process's output is redirected. */
+  outputs: BigIntStats[]
+  signal?: AbortSignal
 }
 
-/** Null for a socket, FIFO or device. */
-async function describe(root: string, name: string, links: Links): Promise<Entry | null> {
+/** `hash` stands for its content. */
+type Found = { entry: Entry; hash?: string } | "special" | "left out"
+
+/** A result that was saved in the project would make it another project for the next run. */
+function isOwnResult(name: string, text: string): boolean {
+  return name.split("/").length <= 3 && /^\{\s*"(dir|schema)":/.test(text) && /"run_id": ?"[0-9a-f]{16}"/.test(text)
+}
+
+async function readFile({ root, aliases, signal }: Scan, entry: Entry): Promise<Found> {
+  const { name, size } = entry
+  const [path, hash] = [toBytes(root + name), createHash("sha256")]
+  if (size > LARGEST_TEXT_BYTES) {
+    for await (const piece of createReadStream(path, { highWaterMark: 1 << 20, signal })) hash.update(piece)
+    return { entry, hash: hash.digest("base64") }
+  }
+  const content = await fs.readFile(path)
+  // A file with a NUL is binary, as for git.
+  const text = content.includes(0) ? "" : content.toString("latin1")
+  if (isOwnResult(name, text)) return "left out"
+  await aliases.learnFrom(text)
+  if (namesRoot(text, namesIn(name, aliases))) entry.namesRoot = true
+  return { entry, hash: hash.update(content).digest("base64") }
+}
+
+async function describe(scan: Scan, name: string): Promise<Found> {
+  const { root, links, outputs } = scan
   const stats = await fs.lstat(toBytes(root + name), { bigint: true })
   const nanoseconds = Number(((stats.mtimeNs % 1_000_000_000n) + 1_000_000_000n) % 1_000_000_000n)
   const seconds = Number((stats.mtimeNs - BigInt(nanoseconds)) / 1_000_000_000n)
   // Without setuid and setgid, as the copy may have another owner.
   const common = { name, mode: Number(stats.mode) & 0o777, seconds, nanoseconds, size: 0 }
-  if (stats.isDirectory()) return { kind: "folder", ...common }
-  if (stats.isSymbolicLink()) return { kind: "link", ...common, target: await links.targetInCopy(name) }
-  if (!stats.isFile()) return null
+  if (stats.isDirectory())
+    return (await links.isOutsideWorkTree(name)) ? "left out" : { entry: { kind: "folder", ...common } }
+  if (stats.isSymbolicLink()) {
+    const target = await links.targetInCopy(name)
+    return { entry: { kind: "link", ...common, target }, hash: target }
+  }
+  if (!stats.isFile()) return "special"
+  if (outputs.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) return "left out"
   if (name.endsWith("/.git")) await links.checkGitFile(name)
-  const entry: Entry = { kind: "file", ...common, size: Number(stats.size) }
-  return (await isTextNaming(root, entry)) ? { ...entry, namesRoot: true } : entry
+  return readFile(scan, { kind: "file", ...common, size: Number(stats.size) })
 }
 
 /** One depth at a time, in the order of the names. */
-async function list(root: string, signal?: AbortSignal): Promise<Pick<Workspace, "entries" | "skipped">> {
-  const links = new Links(root)
+async function list(scan: Scan): Promise<Pick<Workspace, "entries" | "skipped"> & { digest: string }> {
+  const { root, signal } = scan
   const entries: Entry[] = []
+  const digest = createHash("sha256")
   let skipped = 0
   for (let names = [""]; names.length > 0; ) {
     if (entries.length + names.length > MOST_ENTRIES) {
@@ -57,32 +80,41 @@ async function list(root: string, signal?: AbortSignal): Promise<Pick<Workspace,
     }
     const found = await inParallel(names, AT_ONCE, async (name) => {
       signal?.throwIfAborted()
-      return describe(root, name, links)
+      return describe(scan, name)
     })
-    for (const entry of found) entry ? entries.push(entry) : skipped++
-    const folders = found.flatMap((entry) => (entry?.kind === "folder" ? entry.name : []))
+    const folders: string[] = []
+    for (const one of found) {
+      if (one === "special") skipped++
+      if (typeof one === "string") continue
+      const { entry, hash = "" } = one
+      entries.push(entry)
+      if (entry.kind === "folder") folders.push(entry.name)
+      // git changes its own files without any change to the project.
+      if (!entry.name.includes("/.git/")) digest.update(`${entry.name}\0${hash}\0`)
+    }
     const listings = await inParallel(folders, AT_ONCE, async (folder) =>
       (await fs.readdir(toBytes(root + folder), "latin1")).sort().map((name) => `${folder}/${name}`),
     )
     names = listings.flat()
   }
-  return { entries, skipped }
+  return { entries, skipped, digest: digest.digest("hex").slice(0, 12) }
 }
 
-/** git changes its own files without any change to the project. */
-function digestOf(entries: Entry[]): string {
-  const hash = createHash("sha256")
-  for (const { name, size } of entries) if (!name.includes("/.git/")) hash.update(`${name}\0${size}\0`)
-  return hash.digest("hex").slice(0, 12)
-}
-
-/** Throws a UsageError if the project cannot be read, or cannot be copied safely. `root` is a real path. */
-export async function scanWorkspace(root: string, signal?: AbortSignal): Promise<Workspace> {
-  const { entries, skipped } = await list(toByteText(root), signal).catch((error: unknown) => {
+/**
+ * Throws a UsageError if the project cannot be read, or cannot be copied safely. `root` is a real path, and `given` is
+ * the path that the user wrote.
+ */
+export async function scanWorkspace(root: string, given = root, signal?: AbortSignal): Promise<Workspace> {
+  const aliases = await Aliases.of(toByteText(root), given)
+  const links = new Links(toByteText(root), aliases)
+  await links.checkEnvironments()
+  const outputs = [1, 2].map((descriptor) => fstatSync(descriptor, { bigint: true }))
+  const scan = { root: toByteText(root), aliases, links, outputs, signal }
+  const { entries, skipped, digest } = await list(scan).catch((error: unknown) => {
     if (error instanceof UsageError || signal?.aborted) throw error
     throw new UsageError(`--workspace cannot be read: ${(error as Error).message}`)
   })
   const files = sumBy(entries, ({ kind }) => Number(kind !== "folder"))
-  const summary = { files, bytes: sumBy(entries, ({ size }) => size), digest: digestOf(entries) }
-  return { root, summary, entries, skipped }
+  const summary = { files, bytes: sumBy(entries, ({ size }) => size), digest }
+  return { root, names: { paths: aliases.paths, others: aliases.others }, summary, entries, skipped }
 }

@@ -42,7 +42,12 @@ function rankingLines({ rows, columns }: Comparison): string[] {
   if (timed.length === 0) return []
   if (timed.length === 1) return [`Only ${timed[0]?.label} has timed rows, so nothing is ranked.`]
   const ranked = rows.filter((row) => ranking(row).length > 0)
-  if (ranked.length === 0) return ["No row can be ranked: none has figures for the same work on two stores."]
+  if (ranked.length === 0) {
+    const hasTwoFigures = rows.some(({ cells }) => cells.filter(({ figures }) => figures).length > 1)
+    return [
+      `No row can be ranked: ${hasTwoFigures ? "the stores did not all do the same work" : "none has figures for two stores"}.`,
+    ]
+  }
   const [task] = [...WHOLE_TASKS.keys()].flatMap((id) => ranked.filter((row) => row.id === id && row.winner !== null))
   if (task) return [taskWinnerLine(task, columns)]
   const wins = groupPairs(ranked.flatMap((row) => (row.winner === null ? [] : [[String(row.winner), row] as const])))

@@ -83,7 +83,12 @@ export function sizesFigure({ label, cells }: Row, series: Series[]): Figure[] {
       dot(points, { fill: colour, r: 4 }),
     ]),
   })
-  const caption = "A dot is the median at one size. Lower is better. A size that was skipped or failed has no dot."
+  const warm = curves.filter(({ at }) => cells[at]?.work.mount?.startsWith("warm")).map(({ column }) => column.label)
+  const unlike =
+    warm.length > 0 && warm.length < curves.length
+      ? ` Warm, and not comparable with the others: ${warm.join(", ")}.`
+      : ""
+  const caption = `A dot is the median at one size. Lower is better. A size that was skipped or failed has no dot.${unlike}`
   return [{ section: "sizes", title: `${label}: time against size`, caption, svg, legend: lineLegend(curves) }]
 }
 

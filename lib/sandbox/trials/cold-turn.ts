@@ -120,7 +120,13 @@ export async function takeColdTurn(
     const sample = await (row === "attach" ? timeAttach(trial, visit, files) : runCommand(trial, visit, row, files))
     const { machine } = visit.mount.sandbox.connection
     const isOneMachine = provider.oneMachine || !provider.disposable || (machine !== undefined && machine === writtenOn)
-    return { ...sample, warnings: [...sample.warnings, ...(isOneMachine ? [trialWarnings.oneMachine(row)] : [])] }
+    return {
+      ...sample,
+      warnings: [
+        ...sample.warnings,
+        ...(isOneMachine && sample.cache === "cold" ? [trialWarnings.oneMachine(row)] : []),
+      ],
+    }
   }
   // Only `attach` times the start of the sandbox, which a pause would lengthen.
   return row === "attach"

@@ -4,6 +4,7 @@ import { resolve } from "node:path"
 import { withWorkspace } from "../../directory/workspace/open"
 import type { TrialSettings } from "../../options/settings"
 import { toBytes, toByteText, toText, type Workspace } from "../../options/workspace"
+import { runProgram } from "../../process/spawn"
 import { asClause, Failure, hasCode, UsageError } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { formatBytes } from "../../result/units"
@@ -14,6 +15,7 @@ import { LARGEST_FILE_BYTES } from "../transfer/limit"
 import type { Trial } from "./trial"
 
 const PIECE_BYTES = 1 << 20
+const LOOKUP_S = 5
 
 /** Whether its sandboxes cannot read the user's files. */
 export function isRemote({ host, disposable }: Provider): boolean {
@@ -27,13 +29,21 @@ function localFolders({ store: { recipe }, provider }: { store: Store; provider:
   return paths.flatMap((path) => (typeof path === "string" ? resolve(path) : []))
 }
 
+/** The real path of the folder, or of its nearest parent that exists. A shell finds it, as a store may hang. */
+async function realFolder(path: string): Promise<string> {
+  const script = 'until cd -P "$1" 2>/dev/null; do set -- "$(dirname "$1")"; done; pwd -P'
+  const { stdout } = await runProgram(["/bin/sh", "-c", script, "sh", path], { limitSeconds: LOOKUP_S })
+  return stdout.replace(/\n$/, "") || path
+}
+
 /** Adds the list of the workspace, if there is one. It contacts nothing, and throws a UsageError if it cannot be used. */
 export async function withTrialWorkspace<Settings extends TrialSettings>(
   settings: Settings,
   placed: { store: Store; provider: Provider }[],
   signal?: AbortSignal,
 ): Promise<Settings> {
-  const listed = await withWorkspace(settings, placed.flatMap(localFolders), signal)
+  const folders = settings.workspace === undefined ? [] : placed.flatMap(localFolders)
+  const listed = await withWorkspace(settings, [...folders, ...(await Promise.all(folders.map(realFolder)))], signal)
   const bytes = listed.project?.summary.bytes ?? 0
   if (bytes > LARGEST_FILE_BYTES && placed.some(({ provider }) => isRemote(provider))) {
     throw new UsageError(`--workspace has ${formatBytes(bytes)}, and at most 5 GB can be sent to a sandbox`)

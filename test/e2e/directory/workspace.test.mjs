@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process"
 import { randomBytes } from "node:crypto"
 import { chmodSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { measure } from "../../../dist/index.js"
 import { cli, codes, scratch } from "../../support/cli.mjs"
 import { faultyStore, forTest } from "../../support/mounts/for-test.mjs"
-import { missing, mountTmpfs } from "../../support/mounts/index.mjs"
+import { missing, mountRclone, mountS3fs, mountTmpfs } from "../../support/mounts/index.mjs"
 import { DESCRIBE, describeTree, project } from "../../support/project.mjs"
 
 const run = (dir, root, exec, flags = [], options = {}) =>
@@ -62,10 +62,43 @@ test("no link, script, variable or repository leads back to the original", async
   expect(describeTree(root)).toBe(before)
 })
 
-test("git finds its index fresh in the copy", async () => {
+test.each([
+  ["whose parent is a symlink", (root, alias) => [dirname(root), `${alias}/app`, root]],
+  ["that is given by a symlink of another name", (root, alias) => [root, alias, alias]],
+])("a script in a project %s does not lead back", async (_, layout) => {
+  const [root, alias] = [project({ data: "original\n" }), join(scratch(), "alias")]
+  const [target, written, given] = layout(root, alias)
+  symlinkSync(target, alias)
+  writeFileSync(join(root, "tool"), `echo tool >> ${written}/data\n`)
+  const before = describeTree(root)
+  const { code, result } = await run(scratch(), given, "sh tool && grep -q tool data")
+  expect([code, describeTree(root)]).toEqual([0, before])
+  expect(codes(result)).toContain("workspace-paths")
+})
+
+test("git in the copy does not know the project's other work trees", async () => {
   const root = project()
+  const commit = "git -c user.name=a -c user.email=a@a.invalid commit -qm a"
+  execFileSync("sh", ["-c", `git init -q && git add -A && ${commit} && git worktree add -q ../other`], { cwd: root })
+  const before = describeTree(join(root, "../other"))
+  expect((await run(scratch(), root, "git worktree repair")).code).toBe(0)
+  expect(describeTree(join(root, "../other"))).toBe(before)
+})
+
+test("results and logs that are saved in the project do not change it", () => {
+  const root = project()
+  const bin = join(import.meta.dirname, "../../../dist/cli/bin.js")
+  const command = `"$0" ${bin} ${scratch()} --workspace . --exec true --runs 1`
+  const script = `${command} > a.json 2> log && ${command} --out b.json 2> log && ${command} --out b.json 2> log`
+  execFileSync("sh", ["-c", script, process.execPath], { cwd: root })
+  const [a, b] = ["a", "b"].map((name) => JSON.parse(readFileSync(join(root, `${name}.json`), "utf8")))
+  expect(b.measurements.exec.workspace).toEqual(a.measurements.exec.workspace)
+})
+
+test("git finds its index fresh in the copy, also from a script", async () => {
+  const root = project({ "src/a.txt": "a\n", check: "git diff-files --quiet -- src" })
   execFileSync("sh", ["-c", "git init -q && touch -d '1 hour ago' src/a.txt && git add -A"], { cwd: root })
-  expect((await run(scratch(), root, "git diff-files --quiet")).result.measurements.exec.status).toBe("ok")
+  expect((await run(scratch(), root, "sh check")).result.measurements.exec.status).toBe("ok")
 })
 
 test("a store inside the workspace is refused, also by another name, and nothing is written", async () => {
@@ -123,8 +156,27 @@ describe.skipIf(missing("faultfs"))("on a faulty store", () => {
   })
 })
 
-test.skipIf(missing("tmpfs"))("a store that is too small is found before the copy", async () => {
+const smallFiles = (count) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`d${at % 9}/f${at}`, "x"]))
+
+test.skipIf(missing("rclone"))("rclone, which reports no free inodes, takes the copy", async () => {
+  const { dir } = await forTest(mountRclone({ cacheMode: "full" }))
+  expect((await run(dir, project(), "test -s src/a.txt")).result.measurements.exec.status).toBe("ok")
+})
+
+test.skipIf(missing("s3fs"))("on s3fs, which uploads after close, every file keeps its mode and time", async () => {
+  const { dir } = await forTest(mountS3fs())
+  const root = project(smallFiles(150))
+  execFileSync("sh", ["-c", "chmod 751 */*; touch -d @1000000000 */*"], { cwd: root })
+  const { result } = await run(dir, root, `test "$(stat -c '%a %Y' */* | sort -u)" = '751 1000000000'`)
+  expect(result.measurements.exec.status).toBe("ok")
+  expect(codes(result)).not.toContain("workspace-metadata")
+})
+
+test.skipIf(missing("tmpfs")).each([
+  ["one large file", { big: Buffer.alloc(2 << 20) }],
+  ["many small files", smallFiles(600)],
+])("a store that is too small for %s is found before the copy", async (_, entries) => {
   const { dir } = await forTest(mountTmpfs({ size: "1m" }))
-  const { code, result } = await run(dir, project({ big: Buffer.alloc(2 << 20) }), "true")
+  const { code, result } = await run(dir, project(entries), "true")
   expect([code, result.error.code]).toEqual([1, "NO_SPACE"])
 })

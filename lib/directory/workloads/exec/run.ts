@@ -121,10 +121,12 @@ export class CommandRun {
 
   /** No variable may lead back to the original, and git must not find a repository above the copy. */
   private workspaceVariables(): Record<string, string> {
-    const { project } = this.session.settings
+    const { project, inNewSandbox } = this.session.settings
     if (!project) return {}
-    const relocated = project.isRemote ? {} : relocatedVariables(project.root, this.folder)
-    return { ...relocated, GIT_CEILING_DIRECTORIES: dirname(this.folder) }
+    const relocated = project.isRemote ? {} : relocatedVariables(project.names, this.folder)
+    // An index that `git status` saved would spare the later cold runs the work of the first.
+    const sameIndex = inNewSandbox && { GIT_OPTIONAL_LOCKS: "0" }
+    return { ...relocated, ...sameIndex, GIT_CEILING_DIRECTORIES: dirname(this.folder) }
   }
 
   /** `code` is null if the shell ended without giving it. */

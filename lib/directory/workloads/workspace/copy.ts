@@ -2,19 +2,19 @@
 import { createReadStream, promises as fs } from "node:fs"
 import { buffer } from "node:stream/consumers"
 import { chunk, groupBy, sortBy, sumBy } from "es-toolkit"
-import { type Entry, toBytes, toByteText, type Workspace } from "../../../options/workspace"
+import { type Entry, toBytes, toByteText, toText, type Workspace } from "../../../options/workspace"
 import { Failure, hasCode, toFailure } from "../../../result/failure"
 import { formatBytes, formatCount } from "../../../result/units"
 import { warnings } from "../../../result/warnings"
 import type { Jobs, Outputs } from "../../engine/loops"
 import { measureSpace, workersFor } from "../../target/describe"
 import { contains } from "../../target/mount-table"
-import { relocate } from "../../workspace/relocate"
+import { isGenerated, namesIn, relocate } from "../../workspace/relocate"
 import { flush } from "../exec/flush"
 import { requireTreeLoops } from "../repository/work-tree"
 import { commit, pollTask } from "../sampling/poll-task"
 import { runOnStore, withRowTimeout } from "../sampling/programs"
-import { eventually } from "../sampling/read-back"
+import { BLOCK_BYTES, eventually } from "../sampling/read-back"
 import type { Session } from "../sampling/session"
 
 /** The entries of one job, which bounds its memory. */
@@ -71,6 +71,7 @@ class Copy {
 
     this.begin("checking the copy", others.length)
     const found = await this.run("verify", others)
+    if (found.some(({ repaired }) => repaired > 0)) await commit(session)
     const [modes, times] = [sumBy(found, (one) => one.otherModes), sumBy(found, (one) => one.otherTimes)]
     if (modes + times > 0) session.report.warn(warnings.workspaceMetadata(modes, times))
   }
@@ -108,7 +109,7 @@ class Copy {
     if (!namesRoot) return null
     const path = toBytes(toByteText(this.source) + (this.packed ? "" : name))
     const text = (await buffer(createReadStream(path, { start: offset, end: offset + size - 1 }))).toString("latin1")
-    return toBytes(relocate(text, toByteText(this.project.root), toByteText(this.path)))
+    return toBytes(relocate(text, namesIn(name, this.project.names), toByteText(this.path)))
   }
 
   private explain(failure: Failure, step: Step): Failure {
@@ -147,12 +148,12 @@ async function entriesOf({ entries, sent, isRemote }: Workspace): Promise<Locate
   })
 }
 
-async function requireSpace({ dir, files }: Session, bytes: number, count: number): Promise<void> {
+async function requireSpace({ dir, files }: Session, entries: Entry[]): Promise<void> {
+  const [bytes, count] = [sumBy(entries, ({ size }) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES), entries.length]
   const { free_bytes, free_inodes } = await measureSpace(files, dir)
   const refuse = (needed: string, free: string): Failure =>
     new Failure({ code: "NO_SPACE", message: `The workspace needs ${needed}, and the store has ${free} free.` })
   if (free_bytes !== null && free_bytes < bytes) throw refuse(formatBytes(bytes), formatBytes(free_bytes))
-  // A FUSE client may report a count that it makes up, but then it is large.
   if (free_inodes !== null && free_inodes < count)
     throw refuse(`${formatCount(count)} inodes`, formatCount(free_inodes))
 }
@@ -172,10 +173,14 @@ export async function copyWorkspace(session: Session, path: string): Promise<voi
   const project = settings.project as Workspace
   requireTreeLoops(session)
   const entries = await entriesOf(project)
-  await requireSpace(session, project.summary.bytes, entries.length)
+  await requireSpace(session, entries)
   if (project.skipped > 0) report.warn(warnings.workspaceSkipped(project.skipped))
+  const changed = entries.flatMap(({ name, namesRoot }) =>
+    namesRoot && !isGenerated(name) ? toText(name.slice(1)) : [],
+  )
+  if (changed.length > 0) report.warn(warnings.workspacePaths(changed))
   await withRowTimeout(session, "copying the workspace", (limited) => new Copy(limited, project, path).make(entries))
-  if (/\bgit\b/.test(settings.exec ?? "") && entries.some(({ name }) => name === "/.git/index")) {
+  if (entries.some(({ name }) => name === "/.git/index")) {
     await withRowTimeout(session, "refreshing git's index", (limited) => refreshIndex(limited, path))
   }
 }

@@ -4,7 +4,7 @@ import type { AttachSize, Measurement, OkMeasurement } from "../../../result/mea
 import type { MetricId } from "../../../result/metrics"
 import { pool } from "../../../result/pool"
 import { median } from "../../../result/statistics"
-import { takeColdTurn } from "../cold-turn"
+import { contentsFor, provideAhead, takeColdTurn } from "../cold-turn"
 import { StoreRecorder } from "../store-recorder"
 import { awaiting, type StoreRun, takeTurns } from "../store-run"
 import type { Trial } from "../trial"
@@ -14,11 +14,17 @@ interface Sized {
   store: StoreRun
   recorder: StoreRecorder
   files: number
+  /** How long its files took to put on the store. */
+  setUpS?: number
 }
 
 function takeColdTurns(trial: Trial, stores: Sized[], row: MetricId): Promise<unknown> {
   return takeTurns<Sized, OkMeasurement>(trial, stores, [row], {
-    take: async ({ store, files }, { run, runs }) => {
+    take: async (sized, { run, runs }) => {
+      const { store, files } = sized
+      const began = performance.now()
+      await provideAhead(trial, store, contentsFor(row, trial.settings, files))
+      sized.setUpS ??= (performance.now() - began) / 1000
       const size = row === "attach" && !trial.settings.project ? ` at ${files} files` : ""
       trial.progress({ phase: `${store.recorder.store.name}: ${row}${size}`, run, runs })
       return { sample: await takeColdTurn(trial, store, row, files) }
@@ -42,14 +48,25 @@ export function extrapolate(points: [number, number][], files: number): number {
   return y1 + (Math.max(0, y1 - y0) / (x1 - x0)) * (files - x1)
 }
 
-/** The seconds of the command, which `--row-timeout` limits, from the sizes that were measured. */
+/** The seconds of the command, or of growing the checkout if that is longer. `--row-timeout` limits each. */
 function estimate(earlier: Sized[], files: number): number {
   const commandS = ({ recorder }: Sized): number =>
     median((recorder.result.measurements.attach as OkMeasurement).parts?.command as number[])
-  return extrapolate(
+  const ofCommand = extrapolate(
     earlier.map((one) => [one.files, commandS(one)]),
     files,
   )
+  // A set-up includes the start of a sandbox, which only the difference between two removes.
+  if (earlier.length < 2) return ofCommand
+  const added = (at: number, size: number): number => size - (earlier[at - 1]?.files ?? 0)
+  const setUps = earlier.map((one, at): [number, number] => [added(at, one.files), one.setUpS ?? 0])
+  const [before, last] = setUps.slice(-2) as [[number, number], [number, number]]
+  return Math.max(ofCommand, last[0] > before[0] ? extrapolate(setUps, added(earlier.length, files)) : 0)
+}
+
+/** The set-up is untimed, so a size whose set-up ran out of time says nothing about attaching it. */
+function isTooLarge({ recorder, setUpS }: Sized): boolean {
+  return setUpS === undefined && recorder.result.measurements.attach?.status === "timed-out"
 }
 
 function sizeOf(files: number, measurement: Measurement | undefined): AttachSize {
@@ -96,12 +113,13 @@ class SizeSeries {
     }
     const sizes = trial.settings.sizes.map((files, at): AttachSize => {
       if (skipped.has(files)) return { files, status: "skipped", median: null, estimate_s: skipped.get(files) }
+      if (steps[at] && isTooLarge(steps[at])) return { ...sizeOf(files, all[at]), status: "skipped" }
       return at < all.length || trial.signal.aborted
         ? sizeOf(files, all[at])
         : { files, status: "skipped", median: null }
     })
     store.recorder.record("attach", { ...first, sizes })
-    for (const one of all) {
+    for (const one of all.filter((_, at) => !isTooLarge(steps[at] as Sized))) {
       if (one) store.recorder.warn(...one.warnings)
       if (one && one.status !== "ok" && !isFinding(one)) trial.fault(new Failure(one.error, one.status))
     }

@@ -1,9 +1,11 @@
+import { execFileSync } from "node:child_process"
 import { randomBytes } from "node:crypto"
-import { readFileSync, writeFileSync } from "node:fs"
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { compare, render } from "../../../../dist/report.js"
 import { scratch } from "../../../support/cli.mjs"
+import { faultyStore } from "../../../support/mounts/for-test.mjs"
 import { missing } from "../../../support/mounts/index.mjs"
 import { DESCRIBE, describeTree, project } from "../../../support/project.mjs"
 import { bindStore, FOLDERS, workplace } from "../../../support/trial.mjs"
@@ -78,6 +80,25 @@ describe.skipIf(missing("tmpfs"))("on a store that each sandbox mounts", () => {
     const { rows } = compare([cold, warm].map(({ stdout }, at) => ({ name: `r${at}`, content: stdout })))
     expect(rows[0].cells[1].against_first.verdict).toBe("not comparable")
     place.expectNothingLeft()
+  })
+
+  test("git status saves no index for the next cold run", async () => {
+    const [place, root, log] = [workplace(), project(), join(scratch(), "log")]
+    execFileSync("sh", ["-c", "git init -q && git add -A"], { cwd: root })
+    const exec = `--exec=touch -d @1$$ src/a.txt; git status; cksum .git/index >> ${log}`
+    await place.run(["run", "--store", loggedStore(place).file, "--workspace", root, exec, "--cold", "--runs=2"])
+    const [first, second] = linesOf(log)
+    expect(second).toBe(first)
+  })
+
+  test("a warm attach beside a cold one is labelled, and is not ranked", async () => {
+    const place = workplace()
+    const stores = ["--store", loggedStore(place).file, "--store", scratch()]
+    const { stdout, stderr } = await place.run(["run", ...stores, "--only=attach", "--files=100,200", "--rounds=1"])
+    expect(stderr).toMatch(/attach on bind: 100 files, cold[\s\S]*attach on \S+:\s+100\s+files,\s+warm/)
+    const html = render(JSON.parse(stdout), "html")
+    expect(html).toContain("the stores did not all do the same work")
+    expect(html).toMatch(/Warm, and not comparable with the others: \S*\//)
   })
 
   test("without a workspace, each cold run has a new folder that --prepare has filled", async () => {
@@ -186,6 +207,13 @@ test("on a directory, attach is warm, and a size that would pass --row-timeout i
   expect(stderr).toMatch(/1,000,000 files:\s+skipped/)
 })
 
+test.skipIf(missing("faultfs"))("a size whose checkout passes --row-timeout is skipped, and is no fault", async () => {
+  const { dir } = await faultyStore({ rules: [{ op: "create", delayMs: 80 }] })
+  const args = ["--only=attach", "--files=100,3000", "--rounds=1", "--row-timeout=12"]
+  const { code, result } = await workplace().run(["run", "--store", dir, ...args])
+  expect([code, result.stores[0].measurements.attach.sizes[1].status]).toEqual([0, "skipped"])
+})
+
 test("choose warms one copy on each directory", async () => {
   const place = workplace()
   const args = [
@@ -208,6 +236,8 @@ test("bad usage names its cause", async () => {
   const place = workplace()
   const [dir, root] = [place.backing, project()]
   const file = place.storeFile(bindStore("bind", { variants: { x: "-x" } }))
+  const alias = join(scratch(), "alias")
+  symlinkSync(join(root, "src"), alias)
   const cases = [
     [["run", "--store", dir, "--exec=true", "--cold"], /is a plain directory/],
     [["choose", dir, file, "--exec=true", "--cold"], /is a plain directory/],
@@ -216,6 +246,8 @@ test("bad usage names its cause", async () => {
     [["run", "--only=agent", "--files=100,200"], /takes a list only/],
     [["run", "--only=attach", "--files=1,000"], /from 100/],
     [["run", "--store", join(root, "src"), "--workspace", root, "--exec=true"], /inside the workspace/],
+    [["run", "--store", alias, "--workspace", root, "--exec=true"], /inside the workspace/],
+    [["run", "--scratch", join(alias, "new"), "--workspace", root, "--exec=true"], /inside the workspace/],
     [["run", "--store", `${file}#y`], /no variant "y"; it has x/],
     [["run", "--store", `${file}#x`], /would change nothing/],
   ]
