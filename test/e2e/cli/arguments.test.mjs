@@ -77,7 +77,9 @@ test("choose --help opens with the main flags, and lists every flag once", async
   const { stdout } = await cli(["choose", "--help"])
   const flagsIn = (text) => text.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm)
   const main = /^Main options:.*?\n\n/ms.exec(stdout)[0]
-  expect(flagsIn(main).join(" ")).toBe("--exec --prepare --by --budget --margin --only --format --out")
+  expect(flagsIn(main).join(" ")).toBe(
+    "--exec --prepare --workspace --cold --by --budget --margin --only --format --out",
+  )
   const all = [...describeOptions("choose").map(({ flag }) => flag), "--version", "--help"]
   expect(flagsIn(stdout).sort()).toEqual(all.sort())
 })

@@ -232,6 +232,13 @@ test("choose warms one copy on each directory", async () => {
   expect(result.timings.workspace_copy).toHaveLength(2)
 })
 
+test("--dry-run names a variant's options", async () => {
+  const place = workplace()
+  const { file } = loggedStore(place, "bind", { variants: { x: "-o fast" } })
+  const { stderr } = await place.run(["run", "--store", `${file}#x`, "--dry-run"])
+  expect(stderr).toContain("give bind#x the options -o fast")
+})
+
 test("bad usage names its cause", async () => {
   const place = workplace()
   const [dir, root] = [place.backing, project()]

@@ -111,8 +111,8 @@ test.skipIf(missing("podman"))("across providers, each round has new sandboxes",
   const { result } = await decide(place, args)
   expect([result.provider, result.stores.map(({ provider }) => provider)]).toEqual([null, ["local", "podman"]])
   expect(result.stores[1].measurements.exec).toMatchObject({ n: 3, sandboxes: 3 })
-  // The checks, the warm-up round, the rounds until the directory is ruled out, and the last round.
-  expect(result.timings.sandbox_create).toHaveLength(2 + 2 + 2 * 2 + 1)
+  // The checks, the warm-up round, the rounds until the directory is ruled out, the last round, and the winner's last check.
+  expect(result.timings.sandbox_create).toHaveLength(2 + 2 + 2 * 2 + 1 + 1)
 })
 
 test("--dry-run creates nothing, and a path that is no directory is bad usage", async () => {
