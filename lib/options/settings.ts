@@ -135,7 +135,7 @@ export function parseTrialSettings(command: CommandName, options: RawOptions): T
   const sizes = parseSizes(command, only, options)
   const settings = parseDirectorySettings({ ...options, files: sizes[0] ?? options.files }, only)
   const unusable = (["workspace", "cold"] as const).find(
-    (name) => settings[name] && !["run", "choose"].includes(command),
+    (name) => settings[name] && !OPTIONS[name].commands.some((one) => one === command),
   )
   if (unusable) throw new UsageError(`${command} has no use for ${flagOf(unusable)}`)
   return {

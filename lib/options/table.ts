@@ -37,6 +37,7 @@ const ROUNDS = METRIC_IDS.filter((id) => typeof METRICS[id].repeats === "number"
 )
 
 const MEASURING = ["directory", "run", "load", "choose"] as const
+const WITH_WORKSPACE = ["directory", "run", "choose"] as const
 const WITH_STORES = ["run", "durability", "consistency", "persistence", "transfer", "load"] as const
 const TRIALS = [...WITH_STORES, "choose"] as const
 
@@ -178,7 +179,7 @@ export const OPTIONS = {
     scope: "directory",
     key: "workspace",
     type: type.folder,
-    commands: ["directory", "run", "choose"],
+    commands: WITH_WORKSPACE,
     help: "your project: it is copied onto each store once, untimed, and --prepare and --exec run in the copy",
     mainIn: { choose: 2.1 },
   },
@@ -186,7 +187,7 @@ export const OPTIONS = {
     scope: "directory",
     key: "cold",
     type: type.onOff,
-    commands: ["directory", "run", "choose"],
+    commands: WITH_WORKSPACE,
     help: "give each run of --exec a new sandbox and a new mount",
     helpIn: { directory: "not for a plain directory: use run or choose, with a store file" },
     mainIn: { choose: 2.2 },

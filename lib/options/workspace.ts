@@ -1,4 +1,5 @@
 /** The user's project, as a list of what to copy. Names and targets have one character for each byte, so any name survives. */
+import type { OkMeasurement } from "../result/measurement-schema"
 
 export interface Entry {
   kind: "folder" | "file" | "link"
@@ -16,13 +17,6 @@ export interface Entry {
   namesRoot?: boolean
 }
 
-/** What a measurement saves. The digest covers the names and contents outside `.git`. */
-export interface WorkspaceSummary {
-  files: number
-  bytes: number
-  digest: string
-}
-
 /** How text can name the workspace. */
 export interface RootNames {
   /** Its real path, and those that reach it through a symlink. */
@@ -35,7 +29,7 @@ export interface Workspace {
   /** Its real path on the user's machine. */
   root: string
   names: RootNames
-  summary: WorkspaceSummary
+  summary: NonNullable<OkMeasurement["workspace"]>
   /** A folder comes before what it holds. */
   entries: Entry[]
   /** How many sockets, FIFOs and devices are left out. */

@@ -109,7 +109,7 @@ const SizeSchema = outputTyped(
     median: v.nullable(Amount),
     samples: v.optional(v.array(v.nullable(Amount))),
     parts: v.optional(v.record(v.string(), v.array(Amount))),
-    /** For a skipped size: how long its command would take, from the smaller sizes. It is not a measurement. */
+    /** For a skipped size: how long its command or its checkout would take, from the smaller sizes. It is not a measurement. */
     estimate_s: v.optional(Amount),
     error: v.optional(ErrorSchema),
   }),
@@ -131,7 +131,7 @@ const OkMeasurementSchema = v.object({
   size_bytes: v.optional(Count),
   /** `cold` and `warm` are for `exec` and `attach`: whether each sample had a new mount. */
   cache: v.optional(v.picklist(["evicted", "resident", "memory-backed", "unknown", "cold", "warm"])),
-  /** The project in whose copy the command ran. The digest covers the names and sizes outside `.git`. */
+  /** The project in whose copy the command ran. The digest covers the names and contents outside `.git`. */
   workspace: v.optional(v.object({ files: Count, bytes: Count, digest: v.string() })),
   /** For `attach`: each count of files. The other keys are those of the first. */
   sizes: v.optional(v.array(SizeSchema)),

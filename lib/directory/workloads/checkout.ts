@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { workersFor } from "../target/describe"
 import { digestSource } from "./repository/digest"
-import { inTree, requireGit, runGit } from "./repository/git"
+import { cloneInto, inTree, requireGit, runGit } from "./repository/git"
 import { type Origin, openOrigin } from "./repository/origin"
 import { checkoutPath, requireTreeLoops, walkTree } from "./repository/work-tree"
 import { commit } from "./sampling/poll-task"
@@ -24,7 +24,7 @@ async function checkOut(session: Session, tree: string, origin: Origin): Promise
   } else {
     await session.work.remove(tree)
     session.work.own(tree)
-    await git("git clone", ["clone", "--no-local", "--quiet", "--", origin.path, tree])
+    await git("git clone", cloneInto(tree, origin.path))
   }
 }
 

@@ -10,7 +10,7 @@ export const PATH_START = String.raw`(?<=^|[^\w./~-]|(?:^|[\s"'])-[A-Za-z]+|://)
 export const PATH_END = String.raw`(?![\w.\x80-\uffff-])`
 
 /** As it is, as JSON in ASCII has it, and as a URL has it. */
-export function spellingsOf(path: string): string[] {
+function spellingsOf(path: string): string[] {
   const text = toText(path)
   const json = text.replace(/[\x80-\uffff]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`)
   return uniq([path, json, encodeURI(text)])

@@ -10,7 +10,7 @@ import { Aliases } from "./aliases"
 import { Links } from "./links"
 import { namesIn, namesRoot } from "./relocate"
 
-export const MOST_ENTRIES = 500_000
+const MOST_ENTRIES = 500_000
 
 const AT_ONCE = 8
 
@@ -33,12 +33,22 @@ function isOwnResult(name: string, text: string): boolean {
   return name.split("/").length <= 3 && /^\{\s*"(dir|schema)":/.test(text) && /"run_id": ?"[0-9a-f]{16}"/.test(text)
 }
 
+/** git changes its own files without any change to the project. */
+function isInDigest(name: string): boolean {
+  return !name.includes("/.git/")
+}
+
 async function readFile({ root, aliases, signal }: Scan, entry: Entry): Promise<Found> {
   const { name, size } = entry
-  const [path, hash] = [toBytes(root + name), createHash("sha256")]
+  const path = toBytes(root + name)
+  const hash = isInDigest(name) ? createHash("sha256") : undefined
   if (size > LARGEST_TEXT_BYTES) {
-    for await (const piece of createReadStream(path, { highWaterMark: 1 << 20, signal })) hash.update(piece)
-    return { entry, hash: hash.digest("base64") }
+    // Without a hash, the first piece is enough to show that the file can be read.
+    for await (const piece of createReadStream(path, { highWaterMark: 1 << 20, signal })) {
+      if (!hash) break
+      hash.update(piece)
+    }
+    return { entry, hash: hash?.digest("base64") }
   }
   const content = await fs.readFile(path)
   // A file with a NUL is binary, as for git.
@@ -46,7 +56,7 @@ async function readFile({ root, aliases, signal }: Scan, entry: Entry): Promise<
   if (isOwnResult(name, text)) return "left out"
   await aliases.learnFrom(text)
   if (namesRoot(text, namesIn(name, aliases))) entry.namesRoot = true
-  return { entry, hash: hash.update(content).digest("base64") }
+  return { entry, hash: hash?.update(content).digest("base64") }
 }
 
 async function describe(scan: Scan, name: string): Promise<Found> {
@@ -89,8 +99,7 @@ async function list(scan: Scan): Promise<Pick<Workspace, "entries" | "skipped"> 
       const { entry, hash = "" } = one
       entries.push(entry)
       if (entry.kind === "folder") folders.push(entry.name)
-      // git changes its own files without any change to the project.
-      if (!entry.name.includes("/.git/")) digest.update(`${entry.name}\0${hash}\0`)
+      if (isInDigest(entry.name)) digest.update(`${entry.name}\0${hash}\0`)
     }
     const listings = await inParallel(folders, AT_ONCE, async (folder) =>
       (await fs.readdir(toBytes(root + folder), "latin1")).sort().map((name) => `${folder}/${name}`),

@@ -1,6 +1,6 @@
 /** A turn at `attach`, or at `exec` with `--cold`: one command in a new sandbox that has only this store. */
 import { sum } from "es-toolkit"
-import { WORK_FOLDER } from "../../directory/target/names"
+import { CHECKOUT_FOLDER, WORK_FOLDER } from "../../directory/target/names"
 import type { TrialSettings } from "../../options/settings"
 import { unlessPaused } from "../../process/pauses"
 import { Failure, UsageError } from "../../result/failure"
@@ -83,7 +83,7 @@ async function runCommand(
 /** The tool's own first calls would absorb the wait of a client that connects late, so they count as part of the mount. */
 async function timeAttach(trial: Trial, visit: Visit, files: number): Promise<OkMeasurement> {
   const { mount, sandboxS } = visit
-  const folder = trial.settings.project ? workdirOf(mount) : `${mount.dir}/${WORK_FOLDER}/checkout`
+  const folder = trial.settings.project ? workdirOf(mount) : `${mount.dir}/${WORK_FOLDER}/${CHECKOUT_FOLDER}`
   const enter = sh`cd ${folder} 2>/dev/null; true`
   const enterS = await mount.sandbox.time(`reach ${mount.store.name}`, enter, { signal: trial.signal })
   const command = await runCommand(trial, visit, "attach", files)
@@ -101,7 +101,7 @@ async function timeAttach(trial: Trial, visit: Visit, files: number): Promise<Ok
   return withRetries(measurement, measurement.retries as number[])
 }
 
-/** Returns one sample. `--prepare` runs first, in a sandbox of its own. */
+/** Returns one sample, on a store that has the row's `contentsFor`. `--prepare` runs first, in a sandbox of its own. */
 export async function takeColdTurn(
   trial: Trial,
   store: StoreRun,
@@ -109,7 +109,6 @@ export async function takeColdTurn(
   files: number,
 ): Promise<OkMeasurement> {
   const { provider, settings } = trial
-  await provideAhead(trial, store, contentsFor(row, settings, files))
   if (settings.prepare && (row === "exec" || settings.project)) {
     await inOwnSandbox(trial, store, (visit) =>
       runUntimed(trial, visit, "prepare", { workdir: workdirOf(visit.mount) }),

@@ -1,6 +1,7 @@
 /** The user's project in a trial: where it may be used, and how it reaches a sandbox. */
 import { createReadStream, promises as fs } from "node:fs"
 import { resolve } from "node:path"
+import { uniq } from "es-toolkit"
 import { withWorkspace } from "../../directory/workspace/open"
 import type { TrialSettings } from "../../options/settings"
 import { toBytes, toByteText, toText, type Workspace } from "../../options/workspace"
@@ -42,7 +43,7 @@ export async function withTrialWorkspace<Settings extends TrialSettings>(
   placed: { store: Store; provider: Provider }[],
   signal?: AbortSignal,
 ): Promise<Settings> {
-  const folders = settings.workspace === undefined ? [] : placed.flatMap(localFolders)
+  const folders = settings.workspace === undefined ? [] : uniq(placed.flatMap(localFolders))
   const listed = await withWorkspace(settings, [...folders, ...(await Promise.all(folders.map(realFolder)))], signal)
   const bytes = listed.project?.summary.bytes ?? 0
   if (bytes > LARGEST_FILE_BYTES && placed.some(({ provider }) => isRemote(provider))) {

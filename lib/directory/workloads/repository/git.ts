@@ -64,3 +64,7 @@ export async function runGit(
   })
   throw await explainFailure(session, failure, [...NEEDED, ...named], `git said: ${output}`)
 }
+
+export function cloneInto(tree: string, origin: string): string[] {
+  return ["clone", "--no-local", "--quiet", "--", origin, tree]
+}

@@ -7,7 +7,7 @@ import { commit, pollTask } from "../sampling/poll-task"
 import type { Session } from "../sampling/session"
 import { Watchdog } from "../sampling/watchdog"
 import type { TreeDigest } from "./digest"
-import { EDIT_MESSAGE, inTree, runGit } from "./git"
+import { cloneInto, EDIT_MESSAGE, inTree, runGit } from "./git"
 import type { Origin } from "./origin"
 import type { SourceFile, Version } from "./source"
 import { checkoutPath, editFiles, walkTree, writeTree } from "./work-tree"
@@ -62,7 +62,7 @@ export function firstStatus(session: Session): Promise<number> {
 }
 
 async function gitClone(session: Session, { tree, origin }: Task): Promise<number> {
-  const { seconds } = await runGit(session, "git clone", ["clone", "--no-local", "--quiet", "--", origin.path, tree])
+  const { seconds } = await runGit(session, "git clone", cloneInto(tree, origin.path))
   return seconds + (await commit(session))
 }
 

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path"
 import { Failure } from "../../../result/failure"
 import { formatCount } from "../../../result/units"
 import { CREATE } from "../../target/files"
+import { CHECKOUT_FOLDER } from "../../target/names"
 import { inThreadPool, listFiles } from "../../target/tree"
 import { commit, pollTask } from "../sampling/poll-task"
 import { BLOCK_BYTES, checkSize, dataMismatch, eventually, readBlocks, sampleIndexes } from "../sampling/read-back"
@@ -16,7 +17,7 @@ const CHECKED_FILES = 12
 
 /** Where the mode `checkout` leaves its working tree. */
 export function checkoutPath({ work }: Session): string {
-  return join(work.path, "checkout")
+  return join(work.path, CHECKOUT_FOLDER)
 }
 
 export function requireTreeLoops({ engine }: Session): void {

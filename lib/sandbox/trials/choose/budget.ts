@@ -79,6 +79,10 @@ export class Budget {
     return this.decidingEndS - this.usedS
   }
 
+  get hasTimeToDecide(): boolean {
+    return this.leftForDecidingS >= SHORTEST_TURN_S
+  }
+
   /** The budget whose deciding rounds may last until `seconds`. */
   totalFor(seconds: number): number {
     return (seconds * this.totalS) / this.decidingEndS

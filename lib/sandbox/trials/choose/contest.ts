@@ -8,7 +8,7 @@ import { METRICS, type MetricId } from "../../../result/metrics"
 import { formatNumber } from "../../../result/units"
 import type { Outcome, StoppingRule } from "../schedule"
 import { FEWEST_ROUNDS } from "./batch-means"
-import { type Budget, SHORTEST_TURN_S } from "./budget"
+import type { Budget } from "./budget"
 import type { Candidate } from "./candidate"
 import { consequenceOf, reasonOf } from "./failures"
 import { PILOT_FILES, sizeAfterPilot } from "./pilot"
@@ -89,7 +89,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
   nextRound(): C[] {
     this.beganS ??= this.budget.usedS
     this.endRound()
-    this.entrants = this.budget.leftForDecidingS < SHORTEST_TURN_S ? [] : this.dueCandidates()
+    this.entrants = this.budget.hasTimeToDecide ? this.dueCandidates() : []
     return this.entrants
   }
 
@@ -106,7 +106,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
   plan(candidate: C): TurnPlan | null {
     const { budget, entrants, files, stage } = this
     const { by } = this.settings
-    if (budget.leftForDecidingS < SHORTEST_TURN_S || candidate.unusable) return null
+    if (!budget.hasTimeToDecide || candidate.unusable) return null
     const limit = budget.decidingTurn({
       fastest: this.sharesFolder ? undefined : this.fastestBesides(candidate),
       earlier: this.turnsOf(candidate),
@@ -154,7 +154,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
       candidate.unmeasured = `did not finish its first run within ${formatNumber(wallS)} s`
       candidate.needsTime = true
     }
-    const wasCutByBudget = !measurement && timedS < plan.limit.timedS && budget.leftForDecidingS < SHORTEST_TURN_S
+    const wasCutByBudget = !measurement && timedS < plan.limit.timedS && !budget.hasTimeToDecide
     if (wasCutByBudget && earlier.length > 0) return
     const atS = budget.usedS - (this.beganS as number)
     const turn = { time: measurement ? asTime(by, measurement) : null, timedS, wallS, atS }
@@ -176,7 +176,7 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     this.judgeFailures(entrants)
     if (round.size === 0) return
     this.stage = "tested"
-    const files = stage === "pilot" && this.hasTimeForMore() ? sizeAfterPilot([...round.values()]) : this.files
+    const files = stage === "pilot" && this.budget.hasTimeToDecide ? sizeAfterPilot([...round.values()]) : this.files
     if (stage === "warm-up" || files !== this.files) {
       this.files = files
       this.discard()
@@ -191,10 +191,6 @@ export class Contest<C extends Candidate = Candidate> implements StoppingRule<C,
     this.reportedS = this.budget.usedS
     this.report.announce(`round ${this.tested.length}: ${this.latestStandings}; ${this.timeLeft()}`)
     this.report.save()
-  }
-
-  private hasTimeForMore(): boolean {
-    return this.budget.leftForDecidingS >= SHORTEST_TURN_S
   }
 
   private timeLeft(): string {

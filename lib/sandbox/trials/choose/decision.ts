@@ -2,7 +2,6 @@
 import { interrupted } from "../../../result/failure"
 import type { Decision, Rival } from "../../../result/trial-schemas/decision"
 import { FEWEST_ROUNDS } from "./batch-means"
-import { SHORTEST_TURN_S } from "./budget"
 import type { Candidate } from "./candidate"
 import { asTime, type Contest } from "./contest"
 import { type Standings, secondsNeeded } from "./standings"
@@ -20,10 +19,7 @@ function budgetNeededS(contest: Contest, standings: Standings, unmeasured: Candi
   if (neededS === null) return null
   const roundsS = Math.max(neededS, (tested.seconds * FEWEST_ROUNDS) / tested.length)
   // Rounds that were cut short can project less than the budget that has just ended.
-  const projectedS = Math.max(
-    budget.totalFor(beganS + roundsS),
-    budget.leftForDecidingS < SHORTEST_TURN_S ? budget.totalS : 0,
-  )
+  const projectedS = Math.max(budget.totalFor(beganS + roundsS), budget.hasTimeToDecide ? 0 : budget.totalS)
   return Math.ceil((projectedS * BUDGET_ALLOWANCE) / 10) * 10
 }
 

@@ -112,12 +112,16 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
       return limitedTurn(trial, plan, (watching, signal) => this.asRun(watching, signal, candidate, settings))
     }
     const mount = await this.sandboxes.mountOf(candidate)
-    const limit = { ...plan.limit, hardS: Math.min(plan.limit.hardS, this.budget.leftS) }
-    const sample = await limitedTurn(trial, { ...plan, limit }, (watching, signal) =>
+    const sample = await limitedTurn(trial, this.withinBudget(plan), (watching, signal) =>
       this.inPlace(watching, signal, candidate, mount, settings),
     )
     if (sample.wasStopped) await this.makeNextFolder(candidate, mount)
     return sample
+  }
+
+  /** Starting a sandbox or copying files may have used time since the turn was planned. */
+  private withinBudget(plan: TurnPlan): TurnPlan {
+    return { ...plan, limit: { ...plan.limit, hardS: Math.min(plan.limit.hardS, this.budget.leftS) } }
   }
 
   /** The copy of the workspace, or the checkout of `attach`, is in no turn's limit. */
@@ -139,8 +143,7 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     const { trial, recorder } = candidate
     const [row] = plan.rows as [MetricId]
     const store = { recorder, volume: candidate.volume as Volume }
-    const limit = { ...plan.limit, hardS: Math.min(plan.limit.hardS, this.budget.leftS) }
-    const sample = await limitedTurn(trial, { ...plan, limit }, (watching, signal) =>
+    const sample = await limitedTurn(trial, this.withinBudget(plan), (watching, signal) =>
       inSubTrial(watching, recorder, signal, {}, async (own) => ({
         [row]: await takeColdTurn(own, store, row, plan.files),
       })),
