@@ -69,6 +69,23 @@ function byEngine(operation: Operation, impact: string): Check {
   return { impact, run: (t) => askEngine(t, operation) }
 }
 
+/**
+ * rclone without a cache sometimes loses the files of a renamed folder, so a repeat of the check may pass. It is no
+ * outage if the file fails again after a plain file has worked.
+ */
+async function readMovedFile(t: CheckContext, path: string): Promise<boolean | Capability> {
+  try {
+    return await t.holds(path, "inside")
+  } catch (error) {
+    if (!hasCode(error, "EIO")) throw error
+    await t.write(`${t.a}-plain`, "plain")
+    await t.holds(`${t.a}-plain`, "plain")
+    const again = await t.holds(path, "inside").catch((second: unknown) => second)
+    if (!hasCode(again, "EIO")) throw error
+    return { works: false, detail: "a file in the renamed folder gives EIO" }
+  }
+}
+
 /** Debian's sshfs makes any link, but follows only those that lead down from their own folder. */
 const followSymlinks: Check = {
   impact: "npx cannot start the programs in node_modules/.bin, and Python's virtual environments do not work.",
@@ -164,7 +181,8 @@ export const CHECKS = {
       await t.session.files.mkdir(t.a)
       await t.write(join(t.a, "file"), "inside")
       await t.call("rename", () => fs.rename(t.a, t.b))
-      if (await t.holds(join(t.b, "file"), "inside")) return true
+      const found = await readMovedFile(t, join(t.b, "file"))
+      if (found !== false) return found
       // rclone's write cache hides the file and uploads it later. It can be deleted only under its old name.
       await ifExists(t.call("rename", () => fs.rename(t.b, t.a)))
       return false
