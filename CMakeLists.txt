@@ -17,9 +17,12 @@ if(SANITIZE)
 endif()
 
 file(GLOB engine_sources CONFIGURE_DEPENDS native/data/*.cc native/io/*.cc native/loops/*.cc native/threads/*.cc)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  file(GLOB trace_sources CONFIGURE_DEPENDS native/trace/*.cc)
+endif()
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 # Not STATIC: no code refers to a loop, so the linker would leave the loops in the archive.
-add_library(engine OBJECT ${engine_sources} native/os/posix.cc native/os/${system}.cc)
+add_library(engine OBJECT ${engine_sources} ${trace_sources} native/os/posix.cc native/os/${system}.cc)
 target_include_directories(engine PUBLIC native)
 target_link_libraries(engine PUBLIC Threads::Threads)
 

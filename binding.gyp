@@ -14,7 +14,10 @@
       "cflags_cc": ["-std=gnu++17", "-fexceptions", "-fvisibility=hidden"],
       "conditions": [
         ["OS=='linux'", {
-          "sources": ["native/os/linux.cc"],
+          "sources": [
+            "native/os/linux.cc",
+            "<!@(node -p \"fs.readdirSync('native/trace').filter(name => name.endsWith('.cc')).map(name => 'native/trace/' + name).join(' ')\")",
+          ],
           # A detached thread may still run this code when the worker that loaded it is terminated.
           "ldflags": ["-Wl,-z,nodelete"],
         }],

@@ -26,8 +26,8 @@ const SLOW = [
 const importPlots = {
   name: "import-plots",
   transform(code, id) {
-    if (!id.endsWith("/lib/report/comparison-report.ts")) return null
-    return `import * as plotModule from "./plots";${code.replace('require("./plots")', "plotModule")}`
+    const [call, path] = (id.includes("/lib/report/") && /require\("(\.+\/plots)"\)/.exec(code)) || []
+    return call ? `import * as plotModule from "${path}";${code.replace(call, "plotModule")}` : null
   },
 }
 

@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto"
 import { CALLBACKS } from "./directory/options"
 import { checkLibraryOptions, type Hooks, type InputOf, parseScope, parseTrialSettings } from "./options/settings"
+import type { Scope } from "./options/table"
 import { Failure } from "./result/failure"
 import type { SandboxResult } from "./result/sandbox-schema"
 import { Ledger } from "./sandbox/core/ledger"
@@ -17,6 +18,9 @@ import { createStore } from "./sandbox/stores/table"
 import { type CandidateSpec, placeCandidates } from "./sandbox/trials/choose/candidates"
 import { runChoice } from "./sandbox/trials/choose/choose"
 import { setUpChoice } from "./sandbox/trials/choose/settings"
+import { runExplanation } from "./sandbox/trials/explain/explain"
+import { explainInPlace, type InPlace } from "./sandbox/trials/explain/in-place"
+import { parseInPlace, setUpExplanation } from "./sandbox/trials/explain/settings"
 import type { TrialOptions } from "./sandbox/trials/options"
 import { lifetimeS } from "./sandbox/trials/rows"
 import { leftoverError, runTrial, setUp } from "./sandbox/trials/run-trial"
@@ -114,6 +118,27 @@ export async function choose(
   const placed = placeCandidates(candidates, parseScope("provider", checked))
   options.signal?.throwIfAborted()
   const result = await runChoice(placed, await setUpChoice(placed, checked, options.signal), options)
+  options.signal?.throwIfAborted()
+  return result
+}
+
+export interface ExplainOptions
+  extends TrialOptions,
+    Pick<InputOf<"choose">, "budget" | "margin">,
+    InputOf<"explain">,
+    InputOf<"provider"> {}
+
+/**
+ * Traces `exec` or the agent's task on a candidate, or one command in a folder of your own. The answer is the result's
+ * `explanation`, which a command that fails does not have.
+ */
+export async function explain(subject: CandidateSpec | InPlace, options: ExplainOptions = {}): Promise<SandboxResult> {
+  const scopes: Scope[] = ["directory", "trial", "choose", "explain", "provider"]
+  const checked = checkLibraryOptions(options, scopes, TRIAL_CALLBACKS)
+  options.signal?.throwIfAborted()
+  const result = await (typeof subject === "object" && "command" in Object(subject)
+    ? explainInPlace(subject as InPlace, { ...options, ...parseInPlace(checked) })
+    : runExplanation(await setUpExplanation(subject as CandidateSpec, checked, options.signal), options))
   options.signal?.throwIfAborted()
   return result
 }

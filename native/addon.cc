@@ -20,11 +20,15 @@
 #include "os/system.h"
 #include "threads/job.h"
 
+#if defined(__linux__)
+#include "trace/tracer.h"
+#endif
+
 namespace archil_bench {
 namespace {
 
 // Raise it, here and in lib/directory/engine/native.ts, when these exports or an existing loop's values change.
-constexpr int kAbi = 9;
+constexpr int kAbi = 10;
 
 // Makes a deep copy, so that no other thread touches JavaScript's memory.
 Value FromJs(const Napi::Value& value) {
@@ -162,6 +166,16 @@ Napi::Value Start(const Napi::CallbackInfo& info) {
   return task;
 }
 
+#if defined(__linux__)
+// trace(parameters, onStart, onExit, onEnd) returns the function that reports.
+Napi::Value Trace(const Napi::CallbackInfo& info) {
+  const auto notifier = [&](size_t at) { return EndNotifier::Create(info[at].As<Napi::Function>()); };
+  const auto tracer = trace::Tracer::Start(FromJs(info[0]), {notifier(1), notifier(2), notifier(3)});
+  const auto report = [tracer](const Napi::CallbackInfo& call) { return tracer->Report().Visit(ToJs{call.Env()}); };
+  return Napi::Function::New(info.Env(), report);
+}
+#endif
+
 // fill(seed, index, target)
 Napi::Value Fill(const Napi::CallbackInfo& info) {
   auto target = info[2].As<Napi::Uint8Array>();
@@ -203,6 +217,9 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports.Set("plainFsyncs", Napi::Function::New<PlainFsyncs>(env));
   exports.Set("adoptOrphans", Napi::Function::New<Adopt>(env));
   exports.Set("reap", Napi::Function::New<Reap>(env));
+#if defined(__linux__)
+  exports.Set("trace", Napi::Function::New<WithTypeErrors<Trace>>(env));
+#endif
   return exports;
 }
 

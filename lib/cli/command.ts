@@ -1,8 +1,13 @@
 import type { CommandName } from "../options/commands"
 import type { RawOptions } from "../options/settings"
 
-/** Returns the exit code. `words` are the arguments that are not flags, without the command's name. */
-export type Action = (words: string[], options: RawOptions, command: CommandName) => Promise<number>
+/** Returns the exit code. `words` are the arguments that are not flags, without the command's name. They end with `afterDashes`, which followed `--`. */
+export type Action = (
+  words: string[],
+  options: RawOptions,
+  command: CommandName,
+  afterDashes: string[],
+) => Promise<number>
 
 export interface Command {
   /** What follows the name. */

@@ -19,6 +19,18 @@ Examples:
   archil-bench choose volume@vercel archil@vercel volume@modal --out result.json`,
     load: () => import("./choose.js"),
   },
+  explain: {
+    usage: "<candidate> | -- <command>...",
+    summary: "why is my command slow on this store, and what makes it faster?",
+    help: `A command after -- runs once, in the current folder. A candidate is as in choose, and is used through a copy.
+A command that fails exits 1.
+
+Examples:
+  archil-bench explain -- git status
+  archil-bench explain /mnt/ws               the agent's task, in a new folder
+  archil-bench explain sshfs.json --workspace ~/app --exec 'npx tsc --noEmit' --cold --try`,
+    load: () => import("./explain.js"),
+  },
   run: {
     usage: "[provider]",
     summary: "every row of the method, on each --store, in sandboxes",

@@ -23,6 +23,7 @@ const DIRECTORY: Command = {
 
 Examples:
   archil-bench choose /mnt/a /mnt/b          which of two stores to use
+  archil-bench explain -- git status         why a command is slow in this folder
   archil-bench /vol                          the whole method; one line of JSON on stdout
   archil-bench /vol --only create,write --size 256MiB --runs 5
   archil-bench /vol --commit 'sync /vol'     for a store that persists on a commit
@@ -63,7 +64,7 @@ function groupedHelp(groups: [title: string, flags: string[]][], parser: Parser,
   return `${[`Usage: ${help.commandUsage(parser)}`, parser.description(), ...sections].join("\n\n")}\n`
 }
 
-function define(parser: Parser, name: CommandName, { usage, summary, help, load }: Command): Parser {
+function define(parser: Parser, name: CommandName, { usage, summary, help, load }: Command, argv: string[]): Parser {
   for (const option of describeOptions(name)) parser.addOption(toFlag(option))
   const groups = helpGroups(name)
   if (groups.length > 0) parser.configureHelp({ formatHelp: (_, helper) => groupedHelp(groups, parser, helper) })
@@ -74,7 +75,8 @@ function define(parser: Parser, name: CommandName, { usage, summary, help, load 
     .addHelpText("after", `\n${help}`)
     .action(async () => {
       const { action } = await load()
-      process.exitCode = await action(parser.args, parser.opts(), name)
+      const afterDashes = argv.includes("--") ? argv.slice(argv.indexOf("--") + 1) : []
+      process.exitCode = await action(parser.args, parser.opts(), name, afterDashes)
     })
 }
 
@@ -95,8 +97,9 @@ async function dispatch(argv: string[], commands: Partial<Record<CommandName, Co
     .helpCommand(false)
     .enablePositionalOptions()
     .allowExcessArguments()
-  for (const [name, command] of Object.entries(commands)) define(program.command(name), name as CommandName, command)
-  define(program, "directory", DIRECTORY)
+  for (const [name, command] of Object.entries(commands))
+    define(program.command(name), name as CommandName, command, argv)
+  define(program, "directory", DIRECTORY, argv)
   // Flags may stand before a command's name, which commander wants first.
   const at = firstWordAt(argv)
   const isNamed = Object.hasOwn(commands, argv[at] ?? "")

@@ -32,7 +32,7 @@ function listenForSignals(): Pick<Controls, "signal" | "abandon"> & { exitCode()
       if (exitCode === null) {
         exitCode = code
         firstAt = performance.now()
-        first.abort()
+        first.abort(signal)
         return
       }
       // One hang-up can send SIGHUP twice, from the shell and from the kernel, at any interval.

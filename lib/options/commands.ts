@@ -1,6 +1,7 @@
 /** The commands that have a name. This file imports nothing, as it is read before anything else loads. */
 export const NAMED_COMMANDS = [
   "choose",
+  "explain",
   "run",
   "durability",
   "consistency",

@@ -19,6 +19,7 @@ const MAIN_TITLE = "Main options"
 
 const SCOPE_TITLES: Record<Scope, string> = {
   choose: "Measuring options",
+  explain: "Measuring options",
   directory: "Measuring options",
   trial: "Measuring options",
   provider: "Provider options",

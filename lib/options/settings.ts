@@ -10,6 +10,7 @@ import { digestOf } from "./digest"
 import { parseRows } from "./rows"
 import { requireForegroundEnd, requirePosixSyntax } from "./shell-syntax"
 import { flagOf, OPTION_ROWS, OPTIONS, type Option, type OptionName, type Scope } from "./table"
+import type { PlacedTuning } from "./tuning"
 import { formatValue, listOf, shellCommand } from "./values"
 import type { Workspace } from "./workspace"
 
@@ -53,10 +54,23 @@ export interface DirectorySettings extends Omit<ParsedOf<"directory">, "only">, 
   inNewSandbox?: boolean
   /** In a trial: a smaller checkout is on the store already. */
   growsCheckout?: boolean
+  /** In `explain`: the child runs under the tracer. */
+  traced?: boolean
+  /** In `explain`: the remedy that is being tried. */
+  tuning?: PlacedTuning
 }
 
 type Unsaved =
-  "engine" | "given" | "buffered" | "workspaceAsGiven" | "project" | "workdir" | "inNewSandbox" | "growsCheckout"
+  | "engine"
+  | "given"
+  | "buffered"
+  | "workspaceAsGiven"
+  | "project"
+  | "workdir"
+  | "inNewSandbox"
+  | "growsCheckout"
+  | "traced"
+  | "tuning"
 
 /** What a sandbox trial runs with. */
 export interface TrialSettings extends DirectorySettings, ParsedOf<"trial"> {

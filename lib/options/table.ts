@@ -5,9 +5,9 @@ import * as type from "./values"
 
 /**
  * Who reads an option. `directory`: the workloads, so every library function takes it. `trial`: the sandbox trials.
- * `choose`: that command. `provider`: a provider's adapter. `cli`: only the command line.
+ * `choose`: that command, and `explain`, which has its own too. `provider`: a provider's adapter. `cli`: only the command line.
  */
-export type Scope = "directory" | "trial" | "choose" | "provider" | "cli"
+export type Scope = "directory" | "trial" | "choose" | "explain" | "provider" | "cli"
 
 export interface Option {
   scope: Scope
@@ -37,9 +37,10 @@ const ROUNDS = METRIC_IDS.filter((id) => typeof METRICS[id].repeats === "number"
 )
 
 const MEASURING = ["directory", "run", "load", "choose"] as const
-const WITH_WORKSPACE = ["directory", "run", "choose"] as const
+const WITH_COMMAND = [...MEASURING, "explain"] as const
+const WITH_WORKSPACE = ["directory", "run", "choose", "explain"] as const
 const WITH_STORES = ["run", "durability", "consistency", "persistence", "transfer", "load"] as const
-const TRIALS = [...WITH_STORES, "choose"] as const
+const TRIALS = [...WITH_STORES, "choose", "explain"] as const
 
 const KUBERNETES_NAME = type.text(
   "NAME",
@@ -65,17 +66,21 @@ export const OPTIONS = {
     key: "budget_s",
     type: type.time,
     default: "5m",
-    commands: ["choose"],
+    commands: ["choose", "explain"],
     help: "stop after this long, as 90s, 10m or 1h",
-    mainIn: { choose: 4 },
+    helpIn: {
+      explain: "stop after this long, as 90s, 10m or 1h; a command after -- has no limit unless this is given",
+    },
+    mainIn: { choose: 4, explain: 4 },
   },
   margin: {
     scope: "choose",
     key: "margin_pct",
     type: type.percentage,
     default: 10,
-    commands: ["choose"],
+    commands: ["choose", "explain"],
     help: "candidates within this of each other tie",
+    helpIn: { explain: "a remedy that gains less than this counts as no gain" },
     mainIn: { choose: 5 },
   },
   allowVolatile: {
@@ -85,6 +90,15 @@ export const OPTIONS = {
     default: false,
     commands: ["choose"],
     help: "let a store win that is memory, ignores fsync or is thrown away with its container",
+  },
+  try: {
+    scope: "explain",
+    key: "try",
+    type: type.onOff,
+    default: false,
+    commands: ["explain"],
+    help: "race each remedy against the unchanged store, in copies, and advise those that are faster",
+    mainIn: { explain: 3 },
   },
   runs: {
     scope: "directory",
@@ -133,10 +147,11 @@ export const OPTIONS = {
     key: "files",
     type: type.wholeNumber(1_000_000, 100),
     default: 2000,
-    commands: MEASURING,
+    commands: WITH_COMMAND,
     help: "files in the generated repository of the agent rows",
     helpIn: {
       run: "files in the generated repository; for attach, also a list such as 1000,10000",
+      explain: "files in the task's repository; 200 unless given",
       choose: "files in the task's repository; unless given, a pilot round picks from 100 to 2,000",
     },
   },
@@ -162,18 +177,19 @@ export const OPTIONS = {
     key: "exec",
     type: type.shellCommand,
     default: null,
-    commands: MEASURING,
+    commands: WITH_COMMAND,
     help: "shell command to time, on the store; without --only it is the only row",
-    mainIn: { choose: 1 },
+    helpIn: { explain: "shell command to trace on the candidate, in place of the agent's task" },
+    mainIn: { choose: 1, explain: 1 },
   },
   prepare: {
     scope: "directory",
     key: "prepare",
     type: type.shellCommand,
     default: null,
-    commands: MEASURING,
+    commands: WITH_COMMAND,
     help: "shell command run in the same folder before each --exec, untimed",
-    mainIn: { choose: 2 },
+    mainIn: { choose: 2, explain: 2 },
   },
   workspace: {
     scope: "directory",
@@ -181,7 +197,7 @@ export const OPTIONS = {
     type: type.folder,
     commands: WITH_WORKSPACE,
     help: "your project: it is copied onto each store once, untimed, and --prepare and --exec run in the copy",
-    mainIn: { choose: 2.1 },
+    mainIn: { choose: 2.1, explain: 2.1 },
   },
   cold: {
     scope: "directory",
@@ -190,7 +206,7 @@ export const OPTIONS = {
     commands: WITH_WORKSPACE,
     help: "give each run of --exec a new sandbox and a new mount",
     helpIn: { directory: "not for a plain directory: use run or choose, with a store file" },
-    mainIn: { choose: 2.2 },
+    mainIn: { choose: 2.2, explain: 2.2 },
   },
   only: {
     scope: "directory",
@@ -290,7 +306,7 @@ export const OPTIONS = {
     type: type.seconds(),
     derive: ({ stall_timeout_s }: { stall_timeout_s: number }): number => Math.max(10, 3 * stall_timeout_s),
     defaultText: "3 stall timeouts, at least 10",
-    commands: MEASURING,
+    commands: WITH_COMMAND,
     help: "limit of one commit command",
   },
   npmTimeout: {
@@ -307,7 +323,7 @@ export const OPTIONS = {
     key: "row_timeout_s",
     type: type.seconds(),
     default: 900,
-    commands: MEASURING,
+    commands: WITH_COMMAND,
     help: "limit of one sample of an agent row or of --exec, and of each untimed step around it",
   },
   rounds: {
@@ -546,9 +562,10 @@ export const OPTIONS = {
     help: "save the result after every row",
     helpIn: {
       directory: "also save the result",
+      explain: "also save the result",
       compare: "write the report to this file; its extension sets the format",
     },
-    mainIn: { choose: 8 },
+    mainIn: { choose: 8, explain: 8 },
   },
   dryRun: {
     scope: "cli",
@@ -570,9 +587,9 @@ export const OPTIONS = {
     key: "format",
     type: type.text("NAME"),
     defaultText: "table",
-    commands: ["compare", "choose"],
+    commands: ["compare", "choose", "explain"],
     help: "one of table, markdown (or md), csv, json, html, bencher or github-benchmark",
-    mainIn: { choose: 7 },
+    mainIn: { choose: 7, explain: 7 },
   },
   failOnRegression: {
     scope: "cli",
@@ -603,7 +620,11 @@ export const OPTIONS = {
     default: false,
     commands: ["directory", ...TRIALS, "teardown", "compare"],
     help: "print the result as JSON on stdout, which is the default",
-    helpIn: { choose: "print the result as JSON in place of the report", compare: "the same as --format json" },
+    helpIn: {
+      explain: "print the result as JSON in place of the report",
+      choose: "print the result as JSON in place of the report",
+      compare: "the same as --format json",
+    },
   },
   noJson: {
     scope: "cli",

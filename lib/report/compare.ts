@@ -17,7 +17,7 @@ export interface CompareOptions {
   require?: readonly string[]
 }
 
-const NO_MEASUREMENTS = "it holds no measurements. The results of mark, clean and teardown have none"
+const NO_MEASUREMENTS = "it holds no measurements. The results of mark, clean, teardown and explain have none"
 
 function checkArguments(inputs: readonly Input[], percent: number | undefined): void {
   if (!Array.isArray(inputs) || inputs.length === 0) throw new UsageError("name at least one saved result")
@@ -46,7 +46,14 @@ export function compare(
   checkArguments(inputs, failOnRegression)
   if (!Array.isArray(rules)) throw new UsageError("require must be a list of rules, as in ['create<10ms']")
   const isGate = failOnRegression !== undefined
-  const { sources, persistence, notes, unmeasured, decision: saved } = gather([...inputs], isGate)
+  const {
+    sources,
+    persistence,
+    notes,
+    unmeasured,
+    decision: saved,
+    explanations,
+  } = gather([...inputs], isGate, isGate || rules.length > 0)
   const { columns, rows } = tabulate(groupIntoColumns(sources, !isGate))
   // Without one of its files, the gate would use the wrong baseline, or pass with nothing checked.
   const emptySource = sources.find(
@@ -74,6 +81,7 @@ export function compare(
     ],
     gate: isGate ? gateOf(rows, failOnRegression, judging) : null,
     ...(decision && { decision, task: sources[0]?.entries[0]?.readings.get(decision.by)?.work }),
+    ...(explanations.length > 0 && { explanations }),
     ...(rules.length > 0 && { requirements: checkRequirements(rules, { columns, rows }) }),
   }
 }

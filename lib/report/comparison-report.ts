@@ -5,13 +5,14 @@ import { viewsOf } from "./checks/table"
 import type { View } from "./checks/view"
 import { type Block, notes, section, sentences } from "./document"
 import { environmentTable } from "./environment"
+import { explanationBlocks } from "./explain/report"
 import { type Figure, MAX_PLOTTED, type Plots } from "./figure"
 import type { Comparison } from "./model/types"
 import { gridNotes, gridOf } from "./overview"
 import { statisticsOf } from "./statistics"
 import { failsGate, gateLines, methodNotes, warningLines } from "./wording"
 
-const PLOT_TITLES: Record<Figure["section"], string> = {
+const PLOT_TITLES: Partial<Record<Figure["section"], string>> = {
   samples: "Samples",
   sizes: "Time against size",
   latency: "Latency",
@@ -49,7 +50,7 @@ function pointerText({ columns, rows }: Comparison): string | undefined {
   return `--format html or md adds the spreads${rest}.`
 }
 
-export function reportOf(comparison: Comparison): Block[] {
+function comparisonBlocks(comparison: Comparison): Block[] {
   const { columns, rows } = comparison
   const answer = answerLines(comparison)
   const remarks = notes(gridNotes(comparison))
@@ -65,4 +66,13 @@ export function reportOf(comparison: Comparison): Block[] {
     { kind: "folded", title: "Environment", blocks: [environmentTable(comparison)] },
     { kind: "folded", title: "Warnings and method", blocks: [method], pointer: pointerText(comparison) },
   ]
+}
+
+export function reportOf(comparison: Comparison): Block[] {
+  const { explanations = [], columns, persistence } = comparison
+  const compared = explanations.length === 0 || columns.length + persistence.length > 0
+  const [only] = explanations
+  if (only && explanations.length === 1 && !compared) return explanationBlocks(only)
+  const titled = explanations.flatMap((one) => [...sentences([`${one.label}:`], "heading"), ...explanationBlocks(one)])
+  return [...(compared ? comparisonBlocks(comparison) : []), ...titled]
 }

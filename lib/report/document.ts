@@ -23,6 +23,8 @@ export type Block =
   | { kind: "sentence"; text: string; tone?: SentenceTone }
   /** With a tone, they are the outcome of a gate. */
   | { kind: "notes"; items: string[]; tone?: "good" | "bad" }
+  /** Lines for a shell, which no format wraps. */
+  | { kind: "code"; lines: string[] }
   /** Only a format that shows plots calls `draw`, which loads their libraries. */
   | { kind: "plots"; caption?: string; draw(): Figure[] }
   /** A format leaves out a section in which it has nothing to draw. */
@@ -36,6 +38,10 @@ export function sentences(texts: string[], tone?: SentenceTone): Block[] {
 
 export function notes(items: string[], tone?: "good" | "bad"): Block {
   return { kind: "notes", items, tone }
+}
+
+export function code(lines: string[]): Block {
+  return { kind: "code", lines }
 }
 
 export function table(

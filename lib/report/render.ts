@@ -21,17 +21,21 @@ function toJson(comparison: Comparison): string {
   return `${plain(JSON.stringify({ ...comparison, rows, ...words }))}\n`
 }
 
-const TITLE = "Storage comparison"
+function titleOf({ columns, explanations }: Comparison): string {
+  return explanations && columns.length === 0 ? "Where the time went" : "Storage comparison"
+}
 
-function pageTitle({ columns }: Comparison): string {
-  return columns.length > 0 ? `${TITLE}: ${shortList(columns.map(({ label }) => label))}` : TITLE
+function pageTitle(comparison: Comparison): string {
+  const { columns, explanations = [] } = comparison
+  const names = [...columns.map(({ label }) => label), ...explanations.map(({ store }) => store)]
+  return names.length > 0 ? `${titleOf(comparison)}: ${shortList(names)}` : titleOf(comparison)
 }
 
 export type Format = "table" | "markdown" | "csv" | "json" | "html" | "bencher" | "github-benchmark"
 
 const RENDERERS: Record<Format, (comparison: Comparison) => string> = {
   table: (comparison) => toTerminal(reportOf(comparison), EIGHTY_COLUMNS),
-  markdown: (comparison) => toMarkdown(TITLE, reportOf(comparison)),
+  markdown: (comparison) => toMarkdown(titleOf(comparison), reportOf(comparison)),
   csv: toCsv,
   json: toJson,
   html: (comparison) => toHtml(pageTitle(comparison), reportOf(comparison)),

@@ -20,6 +20,10 @@ export function factorText(factor: number, round = Math.round): string {
   return (round(factor * 10 ** decimals) / 10 ** decimals).toFixed(decimals)
 }
 
+export function budgetFlag(seconds: number): string {
+  return `--budget ${seconds < 120 ? `${seconds}s` : `${Math.ceil(seconds / 60)}m`}`
+}
+
 export function contrastText(contrast: Contrast | null): ContrastText {
   if (!contrast) return { ratio: "", openVerdict: "" }
   const { verdict, slowdown } = contrast

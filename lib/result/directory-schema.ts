@@ -140,6 +140,8 @@ export const DirectoryResultSchema = outputTyped(
     measurements: MeasurementsSchema,
     /** Inside `load`: when the timed loop ended, by this machine's clock. */
     timed_until_ms: v.optional(v.number()),
+    /** Inside `explain`: how long filling the local disk took. */
+    fill_s: v.optional(v.number()),
     capabilities: v.optional(v.record(v.string(), CapabilitySchema)),
     removed: v.optional(v.array(v.string())),
     kept: v.optional(v.array(v.string())),

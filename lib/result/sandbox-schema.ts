@@ -6,6 +6,7 @@ import { outputTyped } from "./output-typed"
 import { ConsistencySchema } from "./trial-schemas/consistency"
 import { DecisionSchema } from "./trial-schemas/decision"
 import { DurabilitySchema } from "./trial-schemas/durability"
+import { ExplanationSchema } from "./trial-schemas/explanation"
 import { LoadSchema } from "./trial-schemas/load"
 import { PersistenceSchema } from "./trial-schemas/persistence"
 
@@ -44,7 +45,17 @@ const LeftoverSchema = outputTyped(v.object({ ...ResourceSchema.entries, error: 
 
 export const SandboxResultSchema = outputTyped(
   v.object({
-    command: v.picklist(["run", "durability", "persistence", "transfer", "load", "teardown", "choose", "consistency"]),
+    command: v.picklist([
+      "run",
+      "durability",
+      "persistence",
+      "transfer",
+      "load",
+      "teardown",
+      "choose",
+      "consistency",
+      "explain",
+    ]),
     /** Null for `teardown`, and for a `choose` across providers. */
     provider: v.nullable(v.string()),
     ...envelope,
@@ -58,6 +69,7 @@ export const SandboxResultSchema = outputTyped(
     machines: v.optional(v.record(v.string(), v.string())),
     persistence: v.optional(PersistenceSchema),
     decision: v.optional(DecisionSchema),
+    explanation: v.optional(ExplanationSchema),
     removed: v.optional(v.array(ResourceSchema)),
     left_behind: v.array(LeftoverSchema),
   }),

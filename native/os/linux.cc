@@ -5,28 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 
+#include "os/statx.h"
 #include "os/system.h"
 
 namespace archil_bench::os {
-namespace {
-
-// The kernel's struct statx. Headers older than Linux 6.1 lack these fields, and glibc before 2.28 the call.
-struct alignas(8) Statx {
-  uint32_t mask;
-  std::array<uint8_t, 148> before;
-  uint32_t dio_mem_align;
-  uint32_t dio_offset_align;
-  std::array<uint8_t, 96> after;
-};
-static_assert(sizeof(Statx) == 256);
-
-constexpr unsigned kStatxDioAlign = 0x2000;
-constexpr int kStatxDontSync = 0x4000;
-
-}  // namespace
 
 const char* const kSyncDetail = "";
 

@@ -1,5 +1,6 @@
 /** The one interface of the native engine and the portable one. Every time is in nanoseconds of a monotonic clock. */
 import type { Job, Outputs } from "./loops"
+import type { StartTrace } from "./tracer"
 
 export { SMALL_FILE_BYTES } from "../../result/metrics"
 export { CHUNK_BYTES, SEED_BYTES } from "./arguments"
@@ -58,4 +59,6 @@ export interface Engine {
   /** While it is on, this process becomes the parent of its descendants' orphans, and must `reap` those that end. */
   adoptOrphans?(on: boolean): void
   reap?(pid: number): void
+  /** Only on Linux. It needs a process of its own, which lib/directory/trace/ starts. */
+  trace?: StartTrace
 }

@@ -5,7 +5,7 @@ import type { Engine, Fault, Status, Task } from "./engine"
 import { type Job, parseJob } from "./loops"
 
 /** Must equal `kAbi` in native/addon.cc. A build left over from another version would be misread. */
-const ABI = 9
+const ABI = 10
 
 interface AddonFault extends Omit<Fault, "code"> {
   /** `SYSTEM`, or the code of the Fault. */
@@ -19,7 +19,8 @@ interface AddonStatus extends Omit<Status<unknown>, "end"> {
   outputs: unknown[]
 }
 
-interface Addon extends Pick<Engine, "generator" | "fill" | "clockCostNs" | "plainFsyncs" | "adoptOrphans" | "reap"> {
+interface Addon
+  extends Pick<Engine, "generator" | "fill" | "clockCostNs" | "plainFsyncs" | "adoptOrphans" | "reap" | "trace"> {
   abi: number
   start(loop: string, paths: string[], parameters: object, onEnd: () => void): { poll(): AddonStatus; cancel(): void }
 }
@@ -74,5 +75,6 @@ export function nativeEngine(loaded: unknown): Engine {
     plainFsyncs: addon.plainFsyncs,
     adoptOrphans: addon.adoptOrphans,
     reap: addon.reap,
+    trace: addon.trace,
   }
 }

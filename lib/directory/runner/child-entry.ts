@@ -12,6 +12,9 @@ import { Calls } from "../target/calls"
 import { Files } from "../target/files"
 import { MountGuard } from "../target/mount-guard"
 import { WorkFolder } from "../target/work-folder"
+import { setTracing } from "../trace/marks"
+import { TRACER_ARGUMENT } from "../trace/protocol"
+import { serveTrace } from "../trace/serve"
 import type { Reporter } from "../workloads/sampling/session"
 import { openCommitOutput } from "./commit-output"
 import { markedCommit } from "./commit-processes"
@@ -71,10 +74,11 @@ class Child {
     const { signal } = this.cancellation
     const commit = markedCommit(request)
     const print = (text: string): void => send({ type: "output", text })
-    const output =
-      commit === null ? null : await openCommitOutput(boundedOutput(print, () => this.channel.writableLength))
+    const printer = boundedOutput(print, () => this.channel.writableLength)
+    const output = commit === null ? null : await openCommitOutput(printer)
     const committing = { commit, outputFd: output?.fd }
-    const services = { files: new Files(calls), report: this.reporter(), send, signal, abort, pauses, committing }
+    const report = this.reporter(request, printer.write)
+    const services = { files: new Files(calls), report, send, signal, abort, pauses, committing }
     await runSuite(request, services).finally(() => output?.close())
     clearInterval(heartbeat)
     void pauses.stop()
@@ -102,8 +106,9 @@ class Child {
     Object.assign(process.env, env)
   }
 
-  private reporter(): Reporter {
+  private reporter({ settings }: Request, print: Reporter["print"]): Reporter {
     return {
+      print,
       phase: (progress) => {
         this.progress = {
           ...progress,
@@ -113,6 +118,7 @@ class Child {
         this.send({ type: "progress", progress: this.progress })
       },
       timing: (on) => {
+        if (settings.traced) setTracing(on)
         const { timing, ...rest } = this.progress
         this.progress = on ? { ...rest, timing: true } : rest
         this.send({ type: "progress", progress: this.progress })
@@ -171,4 +177,5 @@ class Child {
 }
 
 restoreNodeOptions()
-new Child()
+if (process.argv.includes(TRACER_ARGUMENT)) serveTrace()
+else new Child()

@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process"
 import type { Duplex, Readable } from "node:stream"
 import { hasMark, killDescendants } from "../../process/descendants"
 import { onLines } from "../../process/output"
@@ -28,9 +29,8 @@ export interface ChildHandle {
 
 const IGNORE: Listener = { event: () => undefined, output: () => undefined, gone: () => undefined }
 
-export function startChild(first: Listener): ChildHandle {
+export function startChild(first: Listener, child: ChildProcess = takeChild()): ChildHandle {
   let listener = first
-  const child = takeChild()
   if (child.pid === undefined) {
     // Out of descriptors, a spawn fails before it has any streams.
     child.on("error", (error) => listener.gone({ signal: null, code: null, error }))

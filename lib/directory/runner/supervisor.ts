@@ -9,6 +9,7 @@ import { redactedOutput } from "../../result/redact"
 import { formatBytes } from "../../result/units"
 import type { Callbacks } from "../options"
 import { readEnvironment } from "../target/environment"
+import type { Tracer } from "../trace/tracer"
 import { type ChildExit, type ChildHandle, type Listener, startChild } from "./child-process"
 import { settingsInMode } from "./modes"
 import { HEARTBEAT_MS, type Request } from "./protocol"
@@ -29,6 +30,8 @@ export interface Invocation extends Callbacks {
   abandon?: AbortSignal
   /** Shared by the runs of one session, which must not overlap. */
   shared?: Shared
+  /** It has started the child, and has its trace once the run is over. */
+  tracer?: Tracer
 }
 
 /** What a session keeps from one run to the next. */
@@ -90,7 +93,7 @@ function removeLeftovers(dir: string, recorder: Recorder, signal: AbortSignal | 
 
 /** Waits for the child to end. Returns the failure that ended the whole run, or null. */
 function runChild(request: Request, recorder: Recorder, invocation: Invocation): Promise<Failure | null> {
-  const { signal, onProgress, onOutput, shared } = invocation
+  const { signal, onProgress, onOutput, shared, tracer } = invocation
   return new Promise((done, reject) => {
     let thrown: { error: unknown } | null = null
     let deadline: NodeJS.Timeout | undefined
@@ -102,8 +105,7 @@ function runChild(request: Request, recorder: Recorder, invocation: Invocation):
       clearTimeout(deadline)
       signal?.removeEventListener("abort", cancel)
       invocation.abandon?.removeEventListener("abort", giveUp)
-      // One more turn of the loop delivers what a commit command printed last.
-      setImmediate(() => {
+      const end = (): void => {
         if (shared && !runFailure && !deadline) {
           child.park()
           shared.child = child
@@ -111,7 +113,10 @@ function runChild(request: Request, recorder: Recorder, invocation: Invocation):
         output.end()
         if (thrown) reject(thrown.error)
         else done(runFailure)
-      })
+      }
+      // One more turn of the loop delivers what a commit command printed last.
+      if (tracer) void tracer.collect().then(end)
+      else setImmediate(end)
     }
     const giveUp = (): void => finish(interrupted())
     const cancel = (): void => {
@@ -158,7 +163,7 @@ function runChild(request: Request, recorder: Recorder, invocation: Invocation):
     }
     const parked = shared?.child?.resume(listener) ? shared.child : undefined
     let mayHaveDiedIdle = parked !== undefined
-    let child = parked ?? startChild(listener)
+    let child = parked ?? startChild(listener, tracer?.process)
     if (shared) shared.child = undefined
     // Counted in ticks, so that time in which this process was itself stopped or busy does not count as silence of the child.
     const heartbeat = setInterval(() => {

@@ -64,13 +64,20 @@ export function locate(path: string, resolved: boolean): Target {
   }
 }
 
+export const MEMORY_TYPES: readonly string[] = ["tmpfs", "ramfs", "devtmpfs", "rootfs", "hugetlbfs"]
+
+export const LOCAL_TYPES: readonly string[] = [
+  ...MEMORY_TYPES,
+  ...["ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "zfs", "bcachefs", "overlay", "apfs", "hfs"],
+]
+
 export function isMemory(target: Pick<Target, "fs_type">): boolean {
-  return ["tmpfs", "ramfs", "devtmpfs", "rootfs", "hugetlbfs"].includes(target.fs_type ?? "")
+  return MEMORY_TYPES.includes(target.fs_type ?? "")
 }
 
 /** Whether the kernel itself is the file system, so that nothing is fetched before it is read. */
 export function isLocal(target: Pick<Target, "fs_type">): boolean {
-  return isMemory(target) || /^(ext[234]|xfs|btrfs|f2fs|zfs|bcachefs|overlay|apfs|hfs)$/.test(target.fs_type ?? "")
+  return LOCAL_TYPES.includes(target.fs_type ?? "")
 }
 
 /** For untimed work. A distant store is waited for, so it gains from more calls at once than there are CPUs. */

@@ -115,6 +115,10 @@ export class Files {
     }
   }
 
+  symlink(target: string, path: string): Promise<void> {
+    return this.calls.track("symlink", path, () => fs.promises.symlink(target, path))
+  }
+
   async unlink(path: string): Promise<void> {
     await ifExists(onceReleased(() => this.quick("unlink", path)))
   }

@@ -7,6 +7,9 @@ export const WORK_FOLDER = "archil-bench"
 /** Only on a trial's store, with which it is removed. */
 export const CHECKOUT_FOLDER = "checkout"
 
+/** The names that a watchdog looks up. They never exist. */
+export const WATCHDOG_PREFIX = "watchdog-"
+
 /** Longer than the reference script's `app-1a2b3c4d`, which could as well be a folder of the user's. */
 export const SCRATCH_NAME = /^scratch-[a-z_]+-([0-9a-f]{16})-\d+$/
 

@@ -6,6 +6,7 @@ import { failed, toFailure } from "../../result/failure"
 import type { OkMeasurement } from "../../result/measurement-schema"
 import { METRICS, type MetricId } from "../../result/metrics"
 import { succeeded } from "../../result/statistics"
+import { startTrace } from "../trace/marks"
 import { digestSource } from "./repository/digest"
 import { requireGit } from "./repository/git"
 import { type Origin, openOrigin } from "./repository/origin"
@@ -136,6 +137,7 @@ class Passes {
       task.tree = join(await session.work.scratch("agent"), "tree")
       await run(steps.slice(0, first))
       return async () => {
+        startTrace(session, task.tree)
         await run(steps.slice(first))
         if (!isWhole) return
         session.report.timing(false)

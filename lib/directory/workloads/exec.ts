@@ -3,6 +3,7 @@ import type { Process } from "../../process/descendants"
 import { median, succeeded } from "../../result/statistics"
 import { warnings } from "../../result/warnings"
 import { flush, flushEarlierWrites } from "./exec/flush"
+import { LocalFolders } from "./exec/local-folders"
 import { CommandRun, type Times } from "./exec/run"
 import { Sampler } from "./sampling/sampler"
 import type { Session } from "./sampling/session"
@@ -20,6 +21,7 @@ interface Sample extends Times {
 async function takeSample(session: Session, sampler: Sampler, number: number, kept?: string): Promise<Sample> {
   const { report, settings, work } = session
   const { exec, prepare, runs, inNewSandbox } = settings
+  const local = LocalFolders.of(session)
   let run: CommandRun | undefined
   let prepared: Process[] = []
   try {
@@ -27,7 +29,9 @@ async function takeSample(session: Session, sampler: Sampler, number: number, ke
       async () => {
         // A sample that spanned a pause is taken again.
         await run?.stop()
-        const current = new CommandRun(session, kept ?? (await work.shortScratch("exec")))
+        const folder = kept ?? (await work.shortScratch("exec"))
+        await (kept ? local?.fill() : local?.clear())
+        const current = new CommandRun(session, folder, await local?.attach(folder))
         run = current
         if (prepare && !inNewSandbox) {
           report.phase({ phase: "preparing", metric: "exec", run: number, runs })
@@ -79,5 +83,7 @@ export async function workload(session: Session): Promise<void> {
   const names = new Set(samples.flatMap(({ stopped }) => stopped.map(({ name }) => name)))
   if (names.size > 0) measurement.warnings.push(warnings.stoppedProcesses([...names].sort()))
   const workspace = settings.project?.summary
-  sampler.report({ ...measurement, cache: settings.cold ? "cold" : "warm", ...(workspace && { workspace }) })
+  const how = LocalFolders.of(session)?.how
+  const cache = settings.cold ? "cold" : "warm"
+  sampler.report({ ...measurement, cache, ...(workspace && { workspace }), ...(how && { how }) })
 }

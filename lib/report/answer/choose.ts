@@ -6,7 +6,7 @@ import { adviceLines } from "../checks/table"
 import type { Comparison, Row } from "../model/types"
 import { earlyFsyncLines, oneFileSystemLines } from "../mounts"
 import { allOf } from "../text"
-import { factorText } from "../wording"
+import { budgetFlag, factorText } from "../wording"
 import { achievement, seriousCaveats } from "./phrases"
 
 function boundsText({ interval, range, rounds, at_least }: Rival): string {
@@ -60,7 +60,7 @@ function reasons(stores: Decision["ruled_out"]): string {
 
 /** Why there is no verdict, and what would give one. */
 function undecidedLine({ stopped, rounds, unmeasured = [], budget_needed_s: needed }: Decision): string {
-  const budget = needed !== null && `--budget ${needed < 120 ? `${needed}s` : `${Math.ceil(needed / 60)}m`}`
+  const budget = needed !== null && budgetFlag(needed)
   const when = rounds > 0 ? `after ${counted(rounds, "round")}` : "before the first tested round ended"
   const why = `Undecided: ${stopped === "interrupted" ? "the run was interrupted" : "the budget ended"} ${when}.`
   if (unmeasured.length > 0) {

@@ -3,6 +3,7 @@ import { answerLines } from "../answer"
 import { viewsOf } from "../checks/table"
 import type { CsvLine } from "../checks/view"
 import { conditionNotes } from "../conditions"
+import { explanationCsv } from "../explain/report"
 import type { Column, Comparison, Row } from "../model/types"
 import { differingOptions, targetOf } from "../mounts"
 import { plain } from "../text"
@@ -71,6 +72,7 @@ export function toCsv(comparison: Comparison): string {
     ...rows.flatMap((row) => rowLines(row, columns)),
     ...viewsOf(comparison).flatMap(([, view]) => view.csv(comparison)),
     ...decisionLines(comparison),
+    ...(comparison.explanations ?? []).flatMap(explanationCsv),
   ]
   return stringify(lines, {
     header: true,

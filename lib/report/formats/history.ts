@@ -1,7 +1,7 @@
 /** The input of Bencher and of github-action-benchmark, which keep a history of figures. */
 import { loadRowIds } from "../../result/trial-schemas/load"
 import { convert } from "../model/row-metric"
-import type { Column, Comparison, Row } from "../model/types"
+import type { Column, Comparison, Explained, Row } from "../model/types"
 import { plain } from "../text"
 
 /** One figure, under a name that stays the same from run to run. */
@@ -33,8 +33,15 @@ function loadPoints({ label, load }: Column): Point[] {
   )
 }
 
-function pointsOf({ rows, columns }: Comparison): Point[] {
-  return [...rows.flatMap((row) => rowPoints(row, columns)), ...columns.flatMap(loadPoints)]
+function explanationPoints({ store, explanation }: Explained): Point[] {
+  if (!explanation || explanation.stopped) return []
+  const point = { unit: "s", better: "lower", range: null, facts: ["traced"] } satisfies Partial<Point>
+  return [{ ...point, name: `${store}/explain:store`, value: explanation.store_s }]
+}
+
+function pointsOf({ rows, columns, explanations = [] }: Comparison): Point[] {
+  const ofRows = rows.flatMap((row) => rowPoints(row, columns))
+  return [...ofRows, ...columns.flatMap(loadPoints), ...explanations.flatMap(explanationPoints)]
 }
 
 /** Names the cells that neither format has, as they have no figure or one that cannot be ranked. */

@@ -48,6 +48,8 @@ function blockMarkup(block: Block, heading: string): string {
     }
     case "table":
       return tableMarkup(block)
+    case "code":
+      return element("pre", block.lines.map(escapeHtml).join("\n"))
     case "plots": {
       const figures = element("div", block.draw().map(figureMarkup).join("\n"), "figures")
       return figures && element("p", escapeHtml(block.caption ?? ""), "lead quiet") + figures

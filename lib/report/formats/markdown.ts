@@ -33,6 +33,10 @@ function blockText(block: Block): string {
       return block.items.map((item) => `- ${escapeMarkdown(item)}`).join("\n")
     case "table":
       return tableText(block)
+    case "code": {
+      const fence = "`".repeat(Math.max(2, ...(block.lines.join().match(/`+/g) ?? []).map(({ length }) => length)) + 1)
+      return block.lines.length > 0 ? [`${fence}sh`, ...block.lines.map(plain), fence].join("\n") : ""
+    }
     case "plots":
       return ""
     case "section": {

@@ -21,6 +21,7 @@ details { margin-top: 8px; font-size: 14px; }
 :not(details) + details { margin-top: 32px; }
 details section { margin: 16px 0; }
 details p { margin: 4px 0; font-size: 13px; }
+pre { margin: 8px 0 16px; padding: 8px 12px; background: var(--wash); border-radius: 6px; overflow-x: auto; }
 summary { color: var(--quiet); cursor: pointer; }
 h2 { margin: 36px 0 8px; font-size: 19px; break-after: avoid; }
 h3 { margin: 0 0 4px; font-size: 14px; break-after: avoid; }

@@ -84,6 +84,8 @@ function blockLines(block: Block, layout: Layout, indent: string): Line[] {
       return toned(block.items.flatMap((item) => paragraph(item, indent, layout)))
     case "table":
       return toned(tableLines(block, layout))
+    case "code":
+      return toned(block.lines.map((line) => GAP + GAP + plain(line)))
     case "plots":
       return []
     case "folded":

@@ -5,7 +5,7 @@ import { callEntry, directoryEntry, type Entry, persistenceEntry, storeEntry } f
 import { fileLabels, type Source } from "../model/grouping"
 import { referenceEntry } from "../model/reference-entry"
 import { checkTableSize } from "../model/table-size"
-import type { Comparison, Table } from "../model/types"
+import type { Comparison, Explained, Table } from "../model/types"
 import { readResults, type Saved } from "./results"
 
 export interface Input {
@@ -24,6 +24,7 @@ interface Gathered {
   /** The inputs whose results measure nothing. */
   unmeasured: string[]
   decision?: Comparison["decision"]
+  explanations: Explained[]
 }
 
 /** A result of `choose` is shown from its leader to the stores that were ruled out. */
@@ -33,7 +34,28 @@ function inOrderOfRank({ stores, decision }: SandboxResult): StoreResult[] {
   return [...stores].sort((a, b) => rankOf(a) - rankOf(b))
 }
 
+function isExplained(result: Saved): result is SandboxResult & { command: "explain" } {
+  return "command" in result && result.command === "explain"
+}
+
+function explainedOf(
+  { stores: [store], explanation, error, settings, environment }: SandboxResult,
+  label: string,
+): Explained {
+  return {
+    label,
+    store: store?.name ?? "the store",
+    explanation,
+    error: error?.message,
+    isInPlace: "program" in settings,
+    isCold: settings.cold === true,
+    isGvisor: (store?.environment ?? environment).gvisor,
+    warnings: store?.warnings ?? [],
+  }
+}
+
 function entriesOf(result: Saved): Entry[] {
+  if (isExplained(result)) return []
   if ("command" in result) {
     checkTableSize(result.stores.length, "columns")
     return inOrderOfRank(result).map((store) => storeEntry(result, store))
@@ -101,10 +123,11 @@ function outcomeNotes(name: string, result: Saved): string[] {
   return [`${subject} ended as ${result.outcome}${result.error ? ` (${result.error.code})` : ""}.`]
 }
 
-export function gather(inputs: Input[], isGate: boolean): Gathered {
+/** With `needsFigures`, a result of `explain` counts as one that measures nothing. */
+export function gather(inputs: Input[], isGate: boolean, needsFigures: boolean): Gathered {
   const notes = new Set<string>()
   const titles = fileLabels(inputs.map(({ name }) => name))
-  const gathered: Gathered = { sources: [], persistence: [], notes: [], unmeasured: [] }
+  const gathered: Gathered = { sources: [], persistence: [], notes: [], unmeasured: [], explanations: [] }
   const all = withoutCopies(inputs, notes)
   for (const [index, results] of all.entries()) {
     const { name, label } = inputs[index] as Input
@@ -114,8 +137,13 @@ export function gather(inputs: Input[], isGate: boolean): Gathered {
         ? [{ ...result.persistence, label: `${label ?? titles[index]} (${result.provider})` }]
         : [],
     )
+    const explained = results.flatMap((result) =>
+      isExplained(result) ? explainedOf(result, label ?? (titles[index] as string)) : [],
+    )
+    for (const one of explained) gathered.explanations.push(one)
     for (const note of results.flatMap((result) => outcomeNotes(name, result))) notes.add(note)
-    if (results.length > 0 && entries.length + matrices.length === 0) gathered.unmeasured.push(name)
+    const shown = entries.length + matrices.length + (needsFigures ? 0 : explained.length)
+    if (results.length > 0 && shown === 0) gathered.unmeasured.push(name)
     gathered.sources.push({ name, label, entries })
     for (const matrix of matrices) gathered.persistence.push(matrix)
   }

@@ -5,6 +5,7 @@ import type { Metric } from "../../result/metrics"
 import type { Consistency } from "../../result/trial-schemas/consistency"
 import type { Decision } from "../../result/trial-schemas/decision"
 import type { Durability } from "../../result/trial-schemas/durability"
+import type { Explanation } from "../../result/trial-schemas/explanation"
 import type { Load } from "../../result/trial-schemas/load"
 import type { Persistence } from "../../result/trial-schemas/persistence"
 
@@ -170,6 +171,20 @@ export interface Requirement {
   message: string
 }
 
+/** A result of `explain`. */
+export interface Explained {
+  /** The label of its file. */
+  label: string
+  store: string
+  /** Absent if the command failed. */
+  explanation?: Explanation
+  error?: string
+  isInPlace: boolean
+  isCold: boolean
+  isGvisor: boolean
+  warnings: Warning[]
+}
+
 export interface Comparison extends Table {
   /** The largest p at which a difference is significant: 0.05, shared among the report's tests. */
   level: number
@@ -180,4 +195,5 @@ export interface Comparison extends Table {
   /** With `decision`: the work of the deciding row, even if no store finished it. */
   task?: Work
   requirements?: Requirement[]
+  explanations?: Explained[]
 }

@@ -3,6 +3,8 @@ import type { Progress } from "../../directory/options"
 import { type Shared, supervise } from "../../directory/runner/supervisor"
 import { readEnvironment } from "../../directory/target/environment"
 import type { MountRecord } from "../../directory/target/mount-record"
+import type { Trace } from "../../directory/trace/protocol"
+import { Tracer } from "../../directory/trace/tracer"
 import type { DirectorySettings } from "../../options/settings"
 import { boundedOutput } from "../../process/bounded-output"
 import type { DirectoryResult, Mode } from "../../result/directory-schema"
@@ -18,7 +20,7 @@ export interface BenchInput {
   settings: DirectorySettings
 }
 
-export type BenchEvent = { progress: Progress } | { output: string }
+export type BenchEvent = { progress: Progress } | { output: string } | { trace: Trace }
 
 /** Within one phase, progress is sent no more often than this, as it crosses a network. */
 const PROGRESS_INTERVAL_MS = 500
@@ -42,9 +44,12 @@ export async function bench(
     () => process.stdout.writableLength,
   )
   const mount = await verifyMount(input.mount)
-  const shared = idle.pop() ?? { environment: readEnvironment() }
+  // A traced child serves one call, as its filter cannot be removed.
+  const tracer = input.settings.traced && !signal.aborted ? Tracer.ofChild() : undefined
+  const shared = tracer ? undefined : (idle.pop() ?? { environment: readEnvironment() })
   const { result } = await supervise({
     shared,
+    tracer,
     env,
     ...input,
     mount: mount.identity,
@@ -54,9 +59,16 @@ export async function bench(
     onOutput: output.write,
   })
   // The next call may be on another store.
-  idle.push({ ...shared, mount: undefined })
+  if (shared) idle.push({ ...shared, mount: undefined })
+  if (tracer) emit({ trace: await tracer.trace.finally(() => tracer.close()) })
   await verifyMount(mount)
   return result
+}
+
+/** Throws the reason if no command can be traced here. */
+export async function checkTracer(): Promise<void> {
+  const tracer = Tracer.ofCommand(["/bin/sh", "-c", ":"], "/", "ignore", "ignore")
+  await tracer.trace.finally(() => tracer.close())
 }
 
 /** Under `load`: tells the waiting child when to go on, by this sandbox's clock. */

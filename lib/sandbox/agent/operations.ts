@@ -1,4 +1,4 @@
-import { bench, openBarrier } from "./bench"
+import { bench, checkTracer, openBarrier } from "./bench"
 import { fileRequest } from "./files/requests"
 import { clock, survey, whereabouts } from "./machine"
 import { awaitMount, identifyMount, inspectMount, verifyMount } from "./mount"
@@ -16,6 +16,7 @@ export const OPERATIONS = {
   awaitMount,
   bench,
   checkRecords,
+  checkTracer,
   clock,
   fileRequest,
   identifyMount,

@@ -27,6 +27,11 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`
 }
 
+/** As `quote`, for a line that a user reads: plain text is left as it is. */
+export function asWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : quote(text)
+}
+
 /** A template for scripts, in which every value is quoted. */
 export function sh(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return parts.reduce((script, part, index) => `${script}${quote(String(values[index - 1]))}${part}`)

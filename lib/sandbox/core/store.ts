@@ -1,3 +1,4 @@
+import type { Tuning } from "../../options/tuning"
 import type { Warning } from "../../result/measurement-schema"
 import type { Sandbox } from "./sandbox"
 
@@ -74,6 +75,13 @@ export interface Store {
   /** The store may add to these two until the clean-up ends. They are copied to its result. */
   warnings?: Warning[]
   details?: Record<string, string>
+  /** The other variants of its store file: each one's name and `--store` value. */
+  variants?: Record<string, string>
+  /**
+   * The remedy of `explain` that the commands on it run with.
+   * @internal
+   */
+  tuning?: Tuning
 
   /** As `Provider.check`, for a store with an account or programs of its own. */
   check?(): Promise<string>
@@ -124,10 +132,11 @@ export function needsFuse({ mount, folder }: Store): boolean {
   return Boolean(mount && !folder)
 }
 
-/** What a ledger entry needs to find the store again. `scopes` has the result of each store's `check`. */
+/** What a ledger entry needs to find the store again. `scopes` has the result of each store's `check`, which holds for a renamed copy too. */
 export function ledgerFields(
   store: Store,
   scopes: Map<Store, string>,
 ): Pick<Store, "recipe"> & { scope: string | null } {
-  return { recipe: store.recipe, scope: scopes.get(store) ?? null }
+  const { recipe } = store
+  return { recipe, scope: [...scopes].find(([checked]) => checked.recipe === recipe)?.[1] ?? null }
 }

@@ -44,11 +44,13 @@ export function commandStore(
     await sandbox.time(describe(step), (sandboxIsLocal ? enterCwd : "") + command, variables(use))
   }
   const { create, delete: remove, commit, checkpoint, branch, cut } = file
+  const others = Object.keys(file.variants ?? {}).filter((other) => other !== variant?.name)
   rememberSecrets(secrets())
 
   return {
     name,
     ...(variant && { details: { variant_options: redact(variant.options) } }),
+    ...(others.length > 0 && { variants: Object.fromEntries(others.map((other) => [other, `${path}#${other}`])) }),
     recipe: { spec: path + suffix, cwd, ...(mayBeSaved(file) && { file }) },
     sharing: file.shared ? "shared" : "exclusive",
     settleS: file.settle,

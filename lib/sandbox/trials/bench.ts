@@ -54,6 +54,7 @@ async function runInSandbox(
 ): Promise<DirectoryResult> {
   if (mount.lost) throw mount.lost
   const { name, folder, barrier, signal, onEvent } = options
+  const { tuning } = mount.store
   const writes = mode === "write" || MODES[mode].writes
   const input = {
     dir: folder ? `${mount.dir}/${folder}` : mount.dir,
@@ -65,6 +66,8 @@ async function runInSandbox(
     settings: {
       ...settings,
       expect_fs: undefined,
+      traced: settings.traced && mode === "write",
+      tuning: tuning && { ...tuning, root: `${mount.sandbox.root}/${mount.use.id}` },
       commit: (writes && mount.commit(settings.commit)) || null,
       // The entries are sent once, as a file.
       project: settings.project && { ...settings.project, entries: [] },
@@ -109,10 +112,12 @@ export async function bench(
         trial.progress({ ...event.progress, ...turn, phase: `${recorder.store.name}: ${phase}` })
       }
       if ("output" in event) output.write(event.output)
+      if ("trace" in event) recorder.trace = event.trace
     },
   })
   const result = await running.finally(output.end)
   signal.throwIfAborted()
+  if (result.fill_s !== undefined) recorder.fills.push(result.fill_s)
   recorder.copyFacts(result, { ...trial.asked, ...hiddenCommands(mount, turnSettings, result.settings) })
   return result
 }

@@ -1,3 +1,4 @@
+import type { Trace } from "../../directory/trace/protocol"
 import { repeatWhilePaused, unlessPaused } from "../../process/pauses"
 import type { DirectoryResult, Settings } from "../../result/directory-schema"
 import { type Failure, failed } from "../../result/failure"
@@ -18,6 +19,9 @@ const IGNORED_WARNINGS = ["created-dir", "leftovers"]
 /** One store's part of a result. */
 export class StoreRecorder {
   readonly result: StoreResult
+  /** In `explain`: the latest trace, and the seconds in which each sandbox filled its local disk. */
+  trace: Trace | undefined
+  readonly fills: number[] = []
   /** The rows and extras that lost a sample to a pause. */
   private readonly paused = new Set<string>()
 

@@ -46,11 +46,11 @@ export interface Trial extends Setup {
   /** Its reason is a Failure. */
   signal: AbortSignal
   /** The parts of the result that belong to no store. */
-  parts: Pick<SandboxResult, "persistence">
+  parts: Pick<SandboxResult, "persistence" | "explanation">
   progress(progress: Progress): void
   /** Reports a phase that also gets a line when stderr is not a terminal. */
   announce(phase: string): void
-  /** Passes on what a commit command printed. */
+  /** Passes on what a commit command or a traced command printed. */
   output(text: string): void
   warn(warning: Warning): void
   /** Records a failure that no row shows, so that the command exits 1. The trial continues. */
@@ -59,9 +59,14 @@ export interface Trial extends Setup {
   save(): void
 }
 
+/** Without its counts, a step gets no line of its own in a log. The candidates' steps would flood it. */
+export function withQuietSteps(trial: Trial): Trial {
+  return { ...trial, progress: ({ phase, metric, timing }) => trial.progress({ phase, metric, timing }) }
+}
+
 /** One sandbox command. */
 export interface TrialKind {
-  command: Exclude<SandboxResult["command"], "teardown" | "choose">
+  command: Exclude<SandboxResult["command"], "teardown" | "choose" | "explain">
   /** The rows that the trial fills in each store's `measurements`. */
   metrics: readonly MetricId[]
   /** Replaces the provider's default when the user names no store. */

@@ -16,11 +16,13 @@ import { byLines } from "../../../process/output"
 import { COMMAND_VARIABLE, RUN_COMMAND } from "../../../process/shell-command"
 import { isStartedProgram, type ProgramExit } from "../../../process/spawn"
 import { Failure } from "../../../result/failure"
+import { startTrace } from "../../trace/marks"
 import { relocatedVariables } from "../../workspace/relocate"
 import { commit } from "../sampling/poll-task"
 import { endOfOutput, runInGroup, withRowTimeout } from "../sampling/programs"
 import type { Session } from "../sampling/session"
 import { Watchdog } from "../sampling/watchdog"
+import { tuningVariables } from "./tuning-variables"
 
 type CommandFlag = "--prepare" | "--exec"
 
@@ -35,11 +37,11 @@ const OUTPUT_WAIT_MS = 1000
 
 /**
  * The shell says `ready` on stderr, waits for a line, runs the command, and says its CPU times and exit code. Only the
- * end of the command's output leaves the pipe, so that reading it costs no more than `| cat` does.
+ * end of the command's output leaves the pipe, so that reading it costs no more than `| cat` does, unless it `isShown`.
  */
-function wrapper(runId: string): string {
+function wrapper(runId: string, isShown: boolean): string {
   return `{ ${markCommand(runId)}; cd "$1" || exit; echo ready >&2; read -r go
-(unset go hard; set --; ${RUN_COMMAND}) </dev/null 2>&1; code=$?; times >&2; echo "exit $code" >&2; } | tail -c 8192`
+(unset go hard; set --; ${RUN_COMMAND}) </dev/null 2>&1; code=$?; times >&2; echo "exit $code" >&2; } | ${isShown ? "cat" : "tail -c 8192"}`
 }
 
 function secondsIn(times: string): number {
@@ -60,6 +62,8 @@ export class CommandRun {
   constructor(
     private readonly session: Session,
     private readonly folder: string,
+    /** The words that go before each command's shell. */
+    private readonly prefix: string[] = [],
   ) {
     const earlier = new Set(listProcesses().map(({ pid }) => pid))
     const isMarked = hasMark(session.runId)
@@ -80,7 +84,10 @@ export class CommandRun {
   }
 
   private async timeShell(limited: Session, flag: CommandFlag, command: string): Promise<Times> {
-    const ending = unlessAborted(limited.signal, this.start(command))
+    const ending = unlessAborted(
+      limited.signal,
+      this.start(command, flag === "--exec" && this.session.settings.traced === true),
+    )
     const { code, ...times } = await new Watchdog(limited, flag).during(ending)
     if (code === 0) return times
     const output = await this.stop()
@@ -130,24 +137,27 @@ export class CommandRun {
   }
 
   /** `code` is null if the shell ended without giving it. */
-  private start(command: string): Promise<Times & { code: number | null }> {
+  private start(command: string, isTraced: boolean): Promise<Times & { code: number | null }> {
     return new Promise((resolve, reject) => {
+      const { session } = this
       const input = new PassThrough()
       let [began, previous] = [performance.now(), ""]
       const end = (code: number | null): void =>
         resolve({ seconds: (performance.now() - began) / 1000, cpu: secondsIn(previous), code })
       const onLine = byLines((line) => {
         if (line === "ready") {
+          if (isTraced) startTrace(session, this.folder)
           began = performance.now()
           input.end("\n")
         } else if (/^exit \d+$/.test(line)) end(Number(line.slice("exit ".length)))
         previous = line
       })
-      const argv = ["/bin/sh", "-c", wrapper(this.session.runId), "sh", this.folder]
-      const shell = runInGroup({ ...this.session, signal: this.endShells.signal }, argv, {
+      const argv = [...this.prefix, "/bin/sh", "-c", wrapper(session.runId, isTraced), "sh", this.folder]
+      const tuned = tuningVariables(session.settings.tuning, process.env)
+      const shell = runInGroup({ ...session, signal: this.endShells.signal }, argv, {
         input,
-        env: { ...this.workspaceVariables(), [COMMAND_VARIABLE]: command },
-        onOutput: (text, stream) => (stream === "stderr" ? onLine(text) : undefined),
+        env: { ...this.workspaceVariables(), ...tuned, [COMMAND_VARIABLE]: command },
+        onOutput: (text, stream) => (stream === "stderr" ? onLine(text) : isTraced && session.report.print(text)),
       })
       this.shells.push(shell)
       shell.then(() => end(null), reject)

@@ -1,6 +1,7 @@
 import { join } from "node:path"
 import type { ProgramExit, RunOptions } from "../../../process/spawn"
 import { Failure } from "../../../result/failure"
+import { tuningVariables } from "../exec/tuning-variables"
 import type { CheckId } from "../probe/checks"
 import { explainFailure } from "../probe/explain"
 import { endOfOutput, requireProgram, runOnStore } from "../sampling/programs"
@@ -52,7 +53,11 @@ export async function runGit(
   args: string[],
   env?: NodeJS.ProcessEnv,
 ): Promise<ProgramExit> {
-  const exit = await runOnStore(session, name, ...gitCommand(args, env))
+  const exit = await runOnStore(
+    session,
+    name,
+    ...gitCommand(args, { ...tuningVariables(session.settings.tuning, {}), ...env }),
+  )
   if (exit.code === 0) return exit
   const output = endOfOutput(exit).replaceAll(`${session.work.path}/`, "")
   // git does without these two, unless the store refuses the call.

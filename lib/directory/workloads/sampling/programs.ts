@@ -6,6 +6,7 @@ import { TimeLimit } from "../../../process/timeout"
 import { Failure, hasCode } from "../../../result/failure"
 import { installCommand } from "../../../result/packages"
 import { redactExcerpt } from "../../../result/redact"
+import { WATCHDOG_PREFIX } from "../../target/names"
 import type { Session } from "./session"
 import { Watchdog } from "./watchdog"
 
@@ -86,7 +87,7 @@ export async function withRowTimeout<T>(
     limit.clear()
     controller.unlink()
     if (controller.signal.reason === timeout) {
-      await session.files.lstat(join(session.work.path, `watchdog-${session.runId}`)).catch(() => undefined)
+      await session.files.lstat(join(session.work.path, WATCHDOG_PREFIX + session.runId)).catch(() => undefined)
       session.files.calls.clearDeadline()
     }
   }

@@ -14,7 +14,15 @@ import type { WorkFolder } from "../../target/work-folder"
 export type Facts = Partial<
   Pick<
     DirectoryResult,
-    "engine" | "target" | "harness" | "capabilities" | "removed" | "kept" | "written_at_ms" | "timed_until_ms"
+    | "engine"
+    | "target"
+    | "harness"
+    | "capabilities"
+    | "removed"
+    | "kept"
+    | "written_at_ms"
+    | "timed_until_ms"
+    | "fill_s"
   >
 > & { npm?: string | null; settings?: Partial<Settings> }
 
@@ -22,6 +30,8 @@ export interface Reporter {
   phase(progress: Progress): void
   advance(done: number): void
   timing(on: boolean): void
+  /** Passes on what a command printed. */
+  print(text: string): void
   facts(facts: Facts): void
   warn(warning: Warning): void
   measured(metric: MetricId, measurement: Measurement): void

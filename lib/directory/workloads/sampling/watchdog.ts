@@ -1,5 +1,6 @@
 import { promises as fs } from "node:fs"
 import { join } from "node:path"
+import { WATCHDOG_PREFIX } from "../../target/names"
 import type { Session } from "./session"
 
 const INTERVAL_MS = 1000
@@ -35,7 +36,7 @@ export class Watchdog {
 
   private ask(): void {
     const { files, work, runId } = this.session
-    const path = join(work.path, `watchdog-${runId}-${Date.now()}`)
+    const path = join(work.path, `${WATCHDOG_PREFIX}${runId}-${Date.now()}`)
     const purpose = `It is a watchdog call, made while ${this.subject} ran, whose own calls cannot be seen.`
     this.pending ??= files.calls
       .track("lstat", path, () => fs.lstat(path), purpose)

@@ -1,7 +1,7 @@
 /** Copies the user's project onto the store, untimed, and compares the copy with it. */
 import { createReadStream, promises as fs } from "node:fs"
 import { buffer } from "node:stream/consumers"
-import { chunk, groupBy, sortBy, sumBy } from "es-toolkit"
+import { chunk, groupBy, partition, sortBy, sumBy } from "es-toolkit"
 import { type Entry, toBytes, toByteText, toText, type Workspace } from "../../../options/workspace"
 import { Failure, hasCode, toFailure } from "../../../result/failure"
 import { formatBytes, formatCount } from "../../../result/units"
@@ -11,6 +11,7 @@ import { measureSpace, workersFor } from "../../target/describe"
 import { contains } from "../../target/mount-table"
 import { isGenerated, namesIn, relocate } from "../../workspace/relocate"
 import { flush } from "../exec/flush"
+import { LocalFolders } from "../exec/local-folders"
 import { requireTreeLoops } from "../repository/work-tree"
 import { commit, pollTask } from "../sampling/poll-task"
 import { runOnStore, withRowTimeout } from "../sampling/programs"
@@ -42,6 +43,8 @@ class Copy {
     private readonly session: Session,
     private readonly project: Workspace,
     private readonly path: string,
+    /** The path under which the commands will find the copy. */
+    private readonly seenAs: string = path,
   ) {
     this.packed = project.isRemote === true
     this.source = (this.packed && project.sent?.data) || project.root
@@ -109,7 +112,7 @@ class Copy {
     if (!namesRoot) return null
     const path = toBytes(toByteText(this.source) + (this.packed ? "" : name))
     const text = (await buffer(createReadStream(path, { start: offset, end: offset + size - 1 }))).toString("latin1")
-    return toBytes(relocate(text, namesIn(name, this.project.names), toByteText(this.path)))
+    return toBytes(relocate(text, namesIn(name, this.project.names), toByteText(this.seenAs)))
   }
 
   private explain(failure: Failure, step: Step): Failure {
@@ -163,7 +166,8 @@ async function refreshIndex(session: Session, path: string): Promise<void> {
   session.report.phase({ phase: "refreshing git's index" })
   const script = 'cd "$1" && GIT_DIR=.git GIT_WORK_TREE=. GIT_INDEX_FILE=.git/index git update-index -q --refresh'
   // If git fails here, it fails in the user's command too, which reports it.
-  await runOnStore(session, "git", ["/bin/sh", "-c", script, "sh", path], {})
+  const prefix = (await LocalFolders.of(session)?.attach(path)) ?? []
+  await runOnStore(session, "git", [...prefix, "/bin/sh", "-c", script, "sh", path], {})
   await commit(session)
 }
 
@@ -179,8 +183,20 @@ export async function copyWorkspace(session: Session, path: string): Promise<voi
     namesRoot && !isGenerated(name) ? toText(name.slice(1)) : [],
   )
   if (changed.length > 0) report.warn(warnings.workspacePaths(changed))
-  await withRowTimeout(session, "copying the workspace", (limited) => new Copy(limited, project, path).make(entries))
+  const local = LocalFolders.of(session)
+  const names = local?.names.map((name) => `/${toByteText(name)}`) ?? []
+  const [moved, kept] = partition(entries, ({ name }) => names.some((folder) => name.startsWith(`${folder}/`)))
+  await withRowTimeout(session, "copying the workspace", async (limited) => {
+    await new Copy(limited, project, path).make(kept)
+    if (!local || moved.length === 0) return
+    const above = kept.filter(({ name }) => names.some((folder) => contains(name, folder)))
+    await local.clear()
+    await new Copy(limited, project, local.path, path).make([...above, ...moved])
+  })
   if (entries.some(({ name }) => name === "/.git/index")) {
     await withRowTimeout(session, "refreshing git's index", (limited) => refreshIndex(limited, path))
   }
+  if (moved.length > 0) await local?.pack()
+  // The first command fills them as any new sandbox does, so that the time of that is known.
+  await local?.clear()
 }

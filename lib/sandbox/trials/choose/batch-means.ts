@@ -111,13 +111,20 @@ export function limitsOf(margin: number): { win: number; tie: number } {
   return { win: Math.log(1 + margin / 2), tie: Math.log(1 + margin) }
 }
 
+/** Whether a candidate is shown to be at most the margin behind the other. */
+export function keepsUp(summary: Summary, who: "first" | "second", margin: number): boolean {
+  const needed = STANDARD_ERRORS[summary.blocks]
+  if (!needed || summary.seconds < EARLIEST_S.tie) return false
+  return lowerBound(summary[who], needed.tie) > -limitsOf(margin).tie
+}
+
 /** `comparisons` is the number of tests among which the chance of a false win is divided. */
-export function claimOf({ seconds, blocks, first, second }: Summary, margin: number, comparisons = 1): Claim | null {
+export function claimOf(summary: Summary, margin: number, comparisons = 1): Claim | null {
+  const { seconds, blocks, first, second } = summary
   const needed = STANDARD_ERRORS[blocks]
   if (!needed) return null
   const limits = limitsOf(margin)
-  const keepsUp = (lead: Lead): boolean => lowerBound(lead, needed.tie) > -limits.tie
-  if (seconds >= EARLIEST_S.tie && keepsUp(first) && keepsUp(second)) return "tie"
+  if (keepsUp(summary, "first", margin) && keepsUp(summary, "second", margin)) return "tie"
   const hasLargeGap = ({ least }: Lead): boolean => least > Math.max(Math.log(LARGE_GAP), limits.tie)
   // The tail of Student's t falls with the power of its degrees of freedom.
   const correction = comparisons ** (1 / (blocks - 1))

@@ -36,7 +36,7 @@ const BEYOND_OWN_UNTIMED = 3
 /** With `--only`, the deciding rounds end at this share of the budget. */
 const DECIDING_SHARE = 2 / 3
 
-function hardLimit(hardS: number): TurnLimit {
+export function hardLimit(hardS: number): TurnLimit {
   return { hardS, graceS: hardS, timedS: Number.POSITIVE_INFINITY }
 }
 

@@ -57,10 +57,7 @@ function requireUse(options: ProviderOptions, names: string[]): void {
 }
 
 /** Contacts nothing. Each provider gets those of `options` that it takes. */
-export function placeCandidates(specs: readonly CandidateSpec[], options: ProviderOptions): Placed[] {
-  if (!Array.isArray(specs) || specs.length < 2) {
-    throw new UsageError("choose takes two or more candidates, as in: archil-bench choose /mnt/a /mnt/b")
-  }
+function place(specs: readonly CandidateSpec[], options: ProviderOptions, command: string): Placed[] {
   const providers = new Map<string, Provider>()
   const providerOf = (name: string): Provider => {
     if (!providers.has(name)) providers.set(name, createProvider(name, optionsTakenBy(name, options)))
@@ -72,7 +69,7 @@ export function placeCandidates(specs: readonly CandidateSpec[], options: Provid
     const { store: given, provider: on = "local" } = parts
     const provider = typeof on === "string" ? providerOf(on) : on
     if (typeof given !== "string") return { store: given, provider, hasOwnName: true }
-    const store = createStore(given, provider, "choose")
+    const store = createStore(given, provider, command)
     const hasOwnName = store.recipe.cwd !== undefined
     const typed = typeof spec === "string" ? spec : parts.provider ? `${given}@${provider.name}` : given
     return { store: hasOwnName ? store : renamed(store, typed), provider, hasOwnName }
@@ -84,4 +81,14 @@ export function placeCandidates(specs: readonly CandidateSpec[], options: Provid
   })
   requireDistinctNames(named.map(({ store }) => store))
   return named
+}
+
+export function placeCandidates(specs: readonly CandidateSpec[], options: ProviderOptions): Placed[] {
+  if (Array.isArray(specs) && specs.length >= 2) return place(specs, options, "choose")
+  throw new UsageError("choose takes two or more candidates, as in: archil-bench choose /mnt/a /mnt/b")
+}
+
+/** The one candidate of `explain`. */
+export function placeCandidate(spec: CandidateSpec, options: ProviderOptions): Placed {
+  return place([spec], options, "explain")[0] as Placed
 }

@@ -12,7 +12,7 @@ import type { Store } from "../../core/store"
 import type { TrialOptions } from "../options"
 import { leftoverError, runTrial } from "../run-trial"
 import { schedule } from "../schedule"
-import type { Trial } from "../trial"
+import { type Trial, withQuietSteps } from "../trial"
 import { Budget } from "./budget"
 import { type Placed, renamed } from "./candidates"
 import { Contest } from "./contest"
@@ -21,19 +21,9 @@ import { LastChecks } from "./last-checks"
 import { OtherRows } from "./other-rows"
 import { Sandboxes } from "./sandboxes"
 import { screen } from "./screening"
-import { type ChooseSettings, otherRows } from "./settings"
+import { type ChooseSettings, otherRows, withinBudget } from "./settings"
 import { StoreCandidate } from "./store-candidate"
 import { Turns, writesInPlace } from "./turns"
-
-/** Shortens the waits that the user did not set, so that they fit the budget. */
-function withinBudget(settings: ChooseSettings, { limits }: Budget): ChooseSettings {
-  const { given, settle_s, look_again_s } = settings
-  return {
-    ...settings,
-    settle_s: given.includes("settle") ? settle_s : Math.min(settle_s, limits.settle),
-    look_again_s: given.includes("lookAgain") ? look_again_s : Math.min(look_again_s, limits.lookAgain),
-  }
-}
 
 function describe(settings: ChooseSettings): Record<string, unknown> {
   return pick(settings, ["by", "budget_s", "margin_pct", "allow_volatile", "settle_s", "records", "look_again_s"])
@@ -44,11 +34,6 @@ function providerSettings(results: SandboxResult[]): Record<string, unknown> {
   const all = results.map(({ settings }) => settings.provider as Record<string, unknown>)
   const files = all.flatMap(({ file }) => file ?? [])
   return Object.assign({}, ...all, files.length > 1 && { files })
-}
-
-/** Without its counts, a step gets no line of its own in a log. The candidates' steps would flood it. */
-function withQuietSteps(trial: Trial): Trial {
-  return { ...trial, progress: ({ phase, metric, timing }) => trial.progress({ phase, metric, timing }) }
 }
 
 class Choice {

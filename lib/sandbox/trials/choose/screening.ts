@@ -42,7 +42,7 @@ function mountFirst(candidate: StoreCandidate, limitS: number): Promise<Mount> {
   })
 }
 
-async function runCheck(check: Check, candidate: StoreCandidate, budget: Budget): Promise<void> {
+export async function runCheck(check: Check, candidate: StoreCandidate, budget: Budget): Promise<void> {
   const { trial, recorder } = candidate
   const { limits } = budget
   const once = (): Promise<void> =>

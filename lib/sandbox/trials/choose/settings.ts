@@ -10,6 +10,7 @@ import { UsageError } from "../../../result/failure"
 import { byWorkload, METRICS, type MetricId } from "../../../result/metrics"
 import { getsNewMount, requireNewMount } from "../cold-turn"
 import { withTrialWorkspace } from "../workspace"
+import type { Budget } from "./budget"
 import type { Placed } from "./candidates"
 
 export interface ChooseSettings extends TrialSettings, Required<ParsedOf<"choose">> {}
@@ -58,4 +59,14 @@ export async function setUpChoice(
       requireNewMount(store, provider, "--by attach")
   }
   return withTrialWorkspace(settings, placed, signal)
+}
+
+/** Shortens the waits that the user did not set, so that they fit the budget. */
+export function withinBudget<Settings extends ChooseSettings>(settings: Settings, { limits }: Budget): Settings {
+  const { given, settle_s, look_again_s } = settings
+  return {
+    ...settings,
+    settle_s: given.includes("settle") ? settle_s : Math.min(settle_s, limits.settle),
+    look_again_s: given.includes("lookAgain") ? look_again_s : Math.min(look_again_s, limits.lookAgain),
+  }
 }

@@ -1,7 +1,16 @@
 /** The verdict that the rounds so far support. */
 import { sortBy } from "es-toolkit"
 import type { Decision, Rival } from "../../../result/trial-schemas/decision"
-import { type Claim, claimOf, EARLIEST_S, intervalOf, limitsOf, type Summary, secondsToClaim } from "./batch-means"
+import {
+  type Claim,
+  claimOf,
+  EARLIEST_S,
+  intervalOf,
+  keepsUp,
+  limitsOf,
+  type Summary,
+  secondsToClaim,
+} from "./batch-means"
 import { leastRatio } from "./round"
 import type { Rounds } from "./rounds"
 
@@ -32,7 +41,7 @@ function testedClaim(first: string, second: string, rounds: Rounds, rules: Rules
 }
 
 /** A win holds only while the medians agree with it. So a beaten candidate returns if the winner slows down to its level. */
-function beats(first: string, second: string, rounds: Rounds, rules: Rules): boolean {
+export function beats(first: string, second: string, rounds: Rounds, rules: Rules): boolean {
   if (rounds.timesOf(first).median === null) return false
   const ratio = ratioOfMedians(first, second, rounds) ?? Number.POSITIVE_INFINITY
   return Math.log(ratio) > limitsOf(rules.margin).win && testedClaim(first, second, rounds, rules) === "first"
@@ -43,7 +52,15 @@ function ties(first: string, second: string, rounds: Rounds, rules: Rules): bool
   return Math.abs(Math.log(ratio)) < limitsOf(rules.margin).tie && testedClaim(first, second, rounds, rules) === "tie"
 }
 
-function rivalOf(leader: string, name: string, state: Rival["state"], rounds: Rounds, rules: Rules): Rival {
+/** Whether the first is shown to be at most the margin behind the second. */
+export function keepsUpWith(first: string, second: string, rounds: Rounds, rules: Rules): boolean {
+  const pair = rounds.pair(first, second)
+  const ratio = ratioOfMedians(second, first, rounds) ?? Number.POSITIVE_INFINITY
+  const looks = [pair.latestLook(), ...(rules.final ? [pair.allRounds()] : [])]
+  return Math.log(ratio) < limitsOf(rules.margin).tie && looks.some((look) => keepsUp(look, "first", rules.margin))
+}
+
+export function rivalOf(leader: string, name: string, state: Rival["state"], rounds: Rounds, rules: Rules): Rival {
   const [ofLeader, own, pair] = [rounds.timesOf(leader), rounds.timesOf(name), rounds.pair(leader, name)]
   const rival = { name, state, rounds: pair.rounds, ratio: null, at_least: false, interval: null, range: null }
   if (ofLeader.median === null) return rival

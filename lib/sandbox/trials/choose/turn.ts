@@ -12,6 +12,8 @@ export interface TurnPlan {
   files: number
   /** The state of the contest, which is shown beside the turn's progress. */
   status: string
+  /** For `explain`: the work runs under the tracer. */
+  traced?: boolean
 }
 
 export interface TurnSample {

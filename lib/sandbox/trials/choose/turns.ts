@@ -88,7 +88,13 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
   }
 
   async take(candidate: StoreCandidate, plan: TurnPlan, attempt: Attempt): Promise<Outcome<TurnSample>> {
-    const settings = { ...ioSettings(plan.rows, attempt), only: plan.rows, files: plan.files, runs: 1 }
+    const settings = {
+      ...ioSettings(plan.rows, attempt),
+      only: plan.rows,
+      files: plan.files,
+      runs: 1,
+      traced: plan.traced,
+    }
     const sample = await this.measure(candidate, plan, settings).catch((error: unknown) => {
       // The budget has ended while the sandbox started.
       if (!hasCode(error, "BUDGET")) throw error
@@ -144,7 +150,7 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     const [row] = plan.rows as [MetricId]
     const store = { recorder, volume: candidate.volume as Volume }
     const sample = await limitedTurn(trial, this.withinBudget(plan), (watching, signal) =>
-      inSubTrial(watching, recorder, signal, {}, async (own) => ({
+      inSubTrial(watching, recorder, signal, { traced: plan.traced }, async (own) => ({
         [row]: await takeColdTurn(own, store, row, plan.files),
       })),
     )
