@@ -95,6 +95,7 @@ const require = createRequire(import.meta.url);
 const BUNDLE_PATH = fileURLToPath(import.meta.url);`
   const replace = plugin((build) => {
     build.onResolve({ filter: /\/installation$/ }, () => ({ path: join(root, "lib/directory/engine/bundled.ts") }))
+    build.onResolve({ filter: /\/plots$/ }, ({ path }) => ({ path, external: true }))
     build.onLoad({ filter: /\.json$/ }, asJsonText)
   })
   const options = {

@@ -3,6 +3,14 @@ import { CHILD_ARGUMENT } from "../directory/engine/bundled"
 import { restoreNodeOptions } from "../process/node-options"
 import { FILES_ARGUMENT } from "../sandbox/agent/files/frames"
 import { AGENT_ARGUMENT } from "../sandbox/agent/protocol"
+import type { Command } from "./command"
+
+const EXPLAIN: Command = {
+  usage: "-- <command>...",
+  summary: "why is my command slow in this folder?",
+  help: "Example:\n  node bench.mjs explain -- git status",
+  load: () => import("./explain-in-place.js"),
+}
 
 /** The one-file bundle is the command, the supervised child, the worker thread and the agent in a sandbox. */
 async function start(): Promise<unknown> {
@@ -13,7 +21,7 @@ async function start(): Promise<unknown> {
   if (process.argv[2] === FILES_ARGUMENT) return import("../sandbox/agent/files/server-entry.js")
   await import("./prespawn.js")
   const { main } = await import("./main.js")
-  return main(process.argv.slice(2), {})
+  return main(process.argv.slice(2), { explain: EXPLAIN })
 }
 
 void start()

@@ -1,23 +1,14 @@
-import type { RawOptions } from "../options/settings"
 import { formatValue } from "../options/values"
 import { UsageError } from "../result/failure"
 import { planExplanation, runExplanation } from "../sandbox/trials/explain/explain"
-import { explainInPlace } from "../sandbox/trials/explain/in-place"
-import { parseInPlace, setUpExplanation } from "../sandbox/trials/explain/settings"
+import { setUpExplanation } from "../sandbox/trials/explain/settings"
 import { measureAndReport, parseReportOutput } from "./answering"
 import type { Action } from "./command"
 import { showPlan } from "./dry-run"
+import { traceInPlace } from "./explain-in-place"
 
 const USAGE =
   "explain takes a command after --, or one candidate, as in: archil-bench explain -- git status, or archil-bench explain /mnt/ws"
-
-function inPlace(command: string[], options: RawOptions): Promise<number> {
-  const output = parseReportOutput(options)
-  const settings = parseInPlace(options)
-  return measureAndReport(output, ({ signal, abandon }) =>
-    explainInPlace({ command }, { ...settings, signal, abandon, inheritsStreams: true }),
-  )
-}
 
 export const action: Action = async (words, options, name, afterDashes) => {
   const candidates = words.slice(0, words.length - afterDashes.length)
@@ -26,7 +17,7 @@ export const action: Action = async (words, options, name, afterDashes) => {
       `a command after -- runs in the current folder. On ${formatValue(candidates[0])}, give it as --exec`,
     )
   }
-  if (afterDashes.length > 0) return inPlace(afterDashes, options)
+  if (afterDashes.length > 0) return traceInPlace(afterDashes, options)
   if (candidates.length !== 1) throw new UsageError(USAGE)
   const output = parseReportOutput(options)
   const setup = await setUpExplanation(candidates[0] as string, options)

@@ -653,3 +653,8 @@ export const OPTION_ROWS = Object.entries(OPTIONS) as [OptionName, Option][]
 export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`
 }
+
+/** The rows of the options that are given, apart from those that only shape the command line's output. */
+export function givenOptions(options: Partial<Record<string, unknown>>): typeof OPTION_ROWS {
+  return OPTION_ROWS.filter(([name, { scope }]) => options[name] && (scope !== "cli" || name === "dryRun"))
+}

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto"
 import { setMaxListeners } from "node:events"
 import { isEmptyObject } from "es-toolkit"
 import { readEnvironment } from "../../directory/target/environment"
@@ -6,9 +5,9 @@ import { commandDigests, savedSettings, type TrialSettings } from "../../options
 import { onAbort } from "../../process/abort"
 import { withTimeout } from "../../process/timeout"
 import { Failure, interrupted, isFinding, UsageError } from "../../result/failure"
+import { resultHeader } from "../../result/header"
 import { awaitsUnmount, unmountAdvice } from "../../result/leftovers"
 import type { ErrorDetail, Warning } from "../../result/measurement-schema"
-import { METHOD, SCHEMA } from "../../result/metrics"
 import { safeFailure } from "../../result/redact"
 import type { Leftover, SandboxResult, StoreResult } from "../../result/sandbox-schema"
 import { distinct } from "../../result/warnings"
@@ -63,13 +62,6 @@ export function leftoverError(leftovers: Leftover[], remedy = "Run archil-bench 
   const failed = leftovers.filter((one) => !awaitsUnmount(one)).length
   const count = failed > 0 ? `${failed} of the resources that were created could not be removed.` : ""
   return { code: "LEFT_BEHIND", message: `${count} ${unmountAdvice(leftovers) || remedy}`.trim() }
-}
-
-type Header = Pick<SandboxResult, "schema" | "method" | "command" | "provider" | "run_id" | "started_at">
-
-export function resultHeader(command: Header["command"], provider: string | null): Header {
-  const run_id = randomBytes(8).toString("hex")
-  return { schema: SCHEMA, method: METHOD, command, provider, run_id, started_at: new Date().toISOString() }
 }
 
 async function checkAccounts({ provider, stores }: Setup): Promise<{ scope: string; scopes: Map<Store, string> }> {

@@ -1,7 +1,8 @@
 import { readEnvironment } from "../../directory/target/environment"
+import { resultHeader } from "../../result/header"
 import type { SandboxResult } from "../../result/sandbox-schema"
 import { type SweepOptions, sweepLedgers } from "../core/teardown"
-import { leftoverError, resultHeader } from "./run-trial"
+import { leftoverError } from "./run-trial"
 
 export async function runTeardown(options: SweepOptions): Promise<SandboxResult> {
   const header = resultHeader("teardown", null)

@@ -45,8 +45,10 @@ describe.skipIf(process.platform !== "linux")("a command after --", () => {
   })
 
   test("has no descriptor, blocked signal or ignored signal of the tracer's", async () => {
-    const { stderr } = await explained(scratch(), "ls /proc/$$/fd; exec grep -E '^Sig(Blk|Ign)' /proc/self/status")
-    expect(stderr).toMatch(/^0\n1\n2\nSigBlk:\s+0+\nSigIgn:\s+0+\n$/)
+    const script = "ls /proc/$$/fd; exec grep -E '^Sig(Blk|Ign)' /proc/self/status"
+    const untraced = await cli(["-c", script], { program: ["sh"] })
+    expect(untraced.stdout).toMatch(/^0\n1\n2\n.*SigIgn/s)
+    expect((await explained(scratch(), script)).stderr).toBe(untraced.stdout)
   })
 
   test.for([

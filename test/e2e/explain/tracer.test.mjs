@@ -46,7 +46,7 @@ describe.skipIf(skip)("on a store", () => {
   })
 
   test("a call counts however its path is spelled, and only if it is on the store", async () => {
-    const { dir } = await storeWith(["a/deep", "b"])
+    const { dir } = await storeWith(["a", "b"])
     const [outside, bound] = [scratch(), await forTest(mountBind(join(dir, "a")))]
     symlinkSync(join(dir, "a"), join(outside, "link"))
     symlinkSync("link/file", join(outside, "second"))

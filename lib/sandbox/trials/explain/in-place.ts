@@ -8,17 +8,19 @@ import { readEnvironment } from "../../../directory/target/environment"
 import { mountChanged, mountIdentity, requireFileSystem } from "../../../directory/target/mount-identity"
 import type { Trace } from "../../../directory/trace/protocol"
 import { Tracer } from "../../../directory/trace/tracer"
+import { parseScope, type RawOptions } from "../../../options/settings"
+import { flagOf, givenOptions } from "../../../options/table"
 import { formatValue } from "../../../options/values"
 import { onAbort } from "../../../process/abort"
 import { pausedFailure, watchForPauses } from "../../../process/pauses"
 import { TimeLimit } from "../../../process/timeout"
 import type { Target } from "../../../result/directory-schema"
 import { Failure, interrupted, UsageError } from "../../../result/failure"
+import { resultHeader } from "../../../result/header"
 import { safeFailure } from "../../../result/redact"
 import type { SandboxResult } from "../../../result/sandbox-schema"
 import type { Explanation } from "../../../result/trial-schemas/explanation"
 import { asWord } from "../../core/shell"
-import { resultHeader } from "../run-trial"
 import { explanationOf } from "./explanation"
 import { mountOptionsFor } from "./mount-options"
 import { notTried, suggest } from "./remedies"
@@ -45,6 +47,21 @@ export interface InPlaceControls {
   /** The command reads our stdin, and prints to our stderr. */
   inheritsStreams?: boolean
   onOutput?(text: string): void
+}
+
+/** The options, besides those of the command line's output, that mean something in the user's own folder. */
+const IN_PLACE_OPTIONS = ["budget", "expectFs"]
+
+/** A command in the user's own folder is never stopped by a budget that the user did not give. */
+export function parseInPlace(options: RawOptions): { budgetS?: number; expectFs?: string } {
+  const unusable = givenOptions(options).find(([name]) => !IN_PLACE_OPTIONS.includes(name))
+  if (unusable) {
+    throw new UsageError(
+      `${flagOf(unusable[0])} needs a candidate, as a command after -- runs only once, in your own folder. To work in a copy: archil-bench explain STORE --workspace . --exec COMMAND`,
+    )
+  }
+  const budgetS = options.budget === undefined ? undefined : parseScope("choose", options).budget_s
+  return { budgetS, expectFs: parseScope("directory", options).expect_fs }
 }
 
 function folderOf({ command, cwd = "." }: InPlace): string {

@@ -1,5 +1,5 @@
 import { parseScope, type RawOptions } from "../../../options/settings"
-import { flagOf, OPTION_ROWS } from "../../../options/table"
+import { flagOf, givenOptions } from "../../../options/table"
 import { UsageError } from "../../../result/failure"
 import { type CandidateSpec, type Placed, placeCandidate } from "../choose/candidates"
 import { type ChooseSettings, setUpChoice } from "../choose/settings"
@@ -13,25 +13,6 @@ export interface ExplainSettings extends ChooseSettings {
 
 export interface ExplainSetup extends Placed {
   settings: ExplainSettings
-}
-
-/** The options, besides those of the command line's output, that mean something in the user's own folder. */
-const IN_PLACE_OPTIONS = ["budget", "expectFs"]
-
-function givenOptions(options: RawOptions): typeof OPTION_ROWS {
-  return OPTION_ROWS.filter(([name, { scope }]) => options[name] && (scope !== "cli" || name === "dryRun"))
-}
-
-/** A command in the user's own folder is never stopped by a budget that the user did not give. */
-export function parseInPlace(options: RawOptions): { budgetS?: number; expectFs?: string } {
-  const unusable = givenOptions(options).find(([name]) => !IN_PLACE_OPTIONS.includes(name))
-  if (unusable) {
-    throw new UsageError(
-      `${flagOf(unusable[0])} needs a candidate, as a command after -- runs only once, in your own folder. To work in a copy: archil-bench explain STORE --workspace . --exec COMMAND`,
-    )
-  }
-  const budgetS = options.budget === undefined ? undefined : parseScope("choose", options).budget_s
-  return { budgetS, expectFs: parseScope("directory", options).expect_fs }
 }
 
 /** Checks the input, without contacting anything. */
