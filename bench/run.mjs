@@ -17,6 +17,8 @@ const SUITES = {
   size: ["sshfs", "rclone", "s3fs"],
   turns: [],
   workspace: ["sshfs"],
+  explain: ["faultfs", "sshfs"],
+  remedies: ["sshfs"],
   footprint: [],
   startup: [],
   accuracy: ["faultfs"],
