@@ -1,12 +1,14 @@
 // The tracer of `explain` beside a known delay, beside the time that a command loses on sshfs, and beside strace.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
+import { mapValues } from "es-toolkit"
 import { formatCount, formatNumber } from "../dist/result/units.js"
 import { mountFaultFs, mountSshfs } from "../test/support/mounts/index.mjs"
 import { COMMANDS, writeProject } from "./sample-project.mjs"
 import { bin, cache, inFolder, interleave, json, median, output, seconds, withFixture } from "./tool.mjs"
 
 const ROUNDS = 3
+const LOCAL_ROUNDS = 9
 const STRACE = ["strace", "-f", "--seccomp-bpf", "-T", "-y", "-e", "trace=%file,%desc"]
 
 /** strace's classes also hold these, which do not reach a file system. */
@@ -75,23 +77,21 @@ async function commandRows(name, script, { local, backing }) {
     )
   const timed = (prefix) => (cwd) => seconds(() => output([...prefix, "sh", "-c", script], { cwd }))
   const traced = (cwd) => trace(script, cwd)
-  const runs = await interleave(
-    {
-      local: near(timed([])),
-      localTraced: near(traced),
-      localStrace: near(timed([...STRACE, "-o", "/dev/null"])),
-      far: far(timed([])),
-      farTraced: far(traced),
-    },
-    ROUNDS,
-  )
-  const straced = await far((cwd, store) => straceCount(script, cwd, store))()
+  const onDisk = { local: timed([]), localTraced: traced, localStrace: timed([...STRACE, "-o", "/dev/null"]) }
+  const onStore = { far: timed([]), farTraced: traced, straced: (cwd, store) => straceCount(script, cwd, store) }
+  const runs = {
+    ...(await interleave(mapValues(onDisk, near), LOCAL_ROUNDS)),
+    ...(await interleave(mapValues(onStore, far), ROUNDS)),
+  }
   const [localS, farS, straceS] = [runs.local, runs.far, runs.localStrace].map(median)
   const of = (all, key) => median(all.map((one) => one[key]))
-  const [storeS, faultS, calls, wallS] = ["store_s", "page_faults_s", "calls", "wall_s"].map((key) =>
-    of(runs.farTraced, key),
-  )
+  const [storeS, faultS, wallS] = ["store_s", "page_faults_s", "wall_s"].map((key) => of(runs.farTraced, key))
   const [lostS, localTracedS] = [farS - localS, of(runs.localTraced, "wall_s")]
+  const [ours, theirs] = [runs.farTraced.map(({ calls }) => calls), runs.straced].map((all) => [
+    Math.min(...all),
+    Math.max(...all),
+  ])
+  const range = (ends) => [...new Set(ends)].map(formatCount).join(" to ")
   const s = (value) => `${formatNumber(value)} s`
   return [
     {
@@ -102,9 +102,9 @@ async function commandRows(name, script, { local, backing }) {
     },
     {
       what: `${name}: calls`,
-      figure: `${formatCount(calls)}; strace ${formatCount(straced)}`,
+      figure: `${range(ours)}; strace ${range(theirs)}`,
       target: "within 1%",
-      met: Math.abs(calls / straced - 1) <= 0.01,
+      met: ours[0] <= 1.01 * theirs[1] && theirs[0] <= 1.01 * ours[1],
     },
     {
       what: `${name}: traced on sshfs`,

@@ -8,13 +8,16 @@ const PYTHON_PACKAGES = "asyncio concurrent email http json logging multiprocess
 const PYTHON_MODULES =
   "asyncio email.mime.multipart http.server json logging.handlers multiprocessing.pool unittest.mock"
 
+/** The interpreter itself, as `python3` may be a version manager's script. */
+const PYTHON = (await output(["python3", "-c", "import sys; print(sys.executable)"])).trim()
+
 /** Each runs in the project. Those that write make the folder `out` anew. */
 export const COMMANDS = {
   "git clone": `rm -rf out; git clone -q --depth 1 "file://${root}" out`,
   "git status": "git --no-optional-locks status --porcelain",
   "npm ci": "rm -rf out; cp -r manifest out; cd out; npm ci --prefer-offline --ignore-scripts --no-audit --no-fund",
   tsc: "node node_modules/typescript/bin/tsc --noEmit",
-  "a Python import": `PYTHONPATH=.venv python3 -c 'import ${PYTHON_MODULES.replaceAll(" ", ", ")}, xml.dom.minidom'`,
+  "a Python import": `PYTHONPATH=.venv ${PYTHON} -c 'import ${PYTHON_MODULES.replaceAll(" ", ", ")}, xml.dom.minidom'`,
 }
 
 /** The packages that tsc needs, and tsc itself. */
@@ -24,10 +27,12 @@ async function packagesForTsc() {
   return new Set([...names, "typescript", "@typescript"])
 }
 
-/** A package whose dependencies are this one's, without those for development. */
+/** A package with this one's dependencies, and es-toolkit, which has 4,000 files. */
 function writeManifest(folder) {
-  const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
+  const own = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
+  const dependencies = { ...own.dependencies, "es-toolkit": own.devDependencies["es-toolkit"] }
   const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"))
+  packages["node_modules/es-toolkit"].dev = undefined
   const kept = Object.entries(packages).filter(([path, { dev, optional, peer }]) => path && !(dev || optional || peer))
   const lock = { lockfileVersion: 3, packages: { "": { dependencies }, ...Object.fromEntries(kept) } }
   mkdirSync(folder)
@@ -41,7 +46,7 @@ export async function writeProject(parent) {
   const copy = (from, to) => cpSync(from, join(app, to), { recursive: true, preserveTimestamps: true })
   await output(["git", "clone", "-q", "--depth", "1", `file://${root}`, app])
   for (const name of await packagesForTsc()) copy(join(root, "node_modules", name), join("node_modules", name))
-  const library = (await output(["python3", "-c", "import sysconfig; print(sysconfig.get_path('stdlib'))"])).trim()
+  const library = (await output([PYTHON, "-c", "import sysconfig; print(sysconfig.get_path('stdlib'))"])).trim()
   for (const name of PYTHON_PACKAGES) copy(join(library, name), join(".venv", name))
   writeManifest(join(app, "manifest"))
   writeFileSync(join(app, ".git", "info", "exclude"), ".venv\nmanifest\nout\n")

@@ -1,5 +1,6 @@
 #include "trace/tracer.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -45,6 +46,15 @@ Value ExitOf(int status) {
                        {"cpuNs", Nanoseconds(usage.ru_utime) + Nanoseconds(usage.ru_stime)}};
 }
 
+// Waking a CPU from sleep takes longer than most calls do, so the tracer looks for the next stop before it sleeps.
+pid_t NextStop(int& status) {
+  constexpr int64_t kPollNs = 60'000;
+  for (const int64_t end_ns = os::NowNs() + kPollNs; os::NowNs() < end_ns; sched_yield()) {
+    if (const pid_t tid = waitpid(-1, &status, __WALL | WNOHANG); tid != 0) return tid;
+  }
+  return waitpid(-1, &status, __WALL);
+}
+
 void CallOnce(std::function<void()>& callback) {
   if (callback) std::exchange(callback, nullptr)();
 }
@@ -84,7 +94,7 @@ void Tracer::Run(const Value& parameters, Callbacks& callbacks) {
 
   while (true) {
     int status = 0;
-    const pid_t tid = waitpid(-1, &status, __WALL);
+    const pid_t tid = NextStop(status);
     const int64_t now_ns = os::NowNs();
     if (tid < 0 && errno == EINTR) continue;
     if (tid < 0) return;

@@ -35,6 +35,14 @@ function otherMountLines({ elsewhere, wall_s }: Explanation): string[] {
     )
 }
 
+/** npm unpacks one package while it waits for the files of another. */
+function overlapLines({ cpu_s = 0, waiting_s, wall_s }: Explanation): string[] {
+  if (cpu_s + waiting_s < (1 + NOTABLE_SHARE) * wall_s) return []
+  return [
+    `It also computed for ${timeText(cpu_s)} of CPU time, partly while it waited, so a faster store may save less.`,
+  ]
+}
+
 function restLines({ cpu_s, wall_s, elsewhere, waiting_s, verdict, tracer }: Explanation): string[] {
   if (cpu_s === undefined) return []
   const tracerS = (tracer.stops * Math.max(COSTLIEST_STOP_US, tracer.stop_us)) / 1e6
@@ -50,7 +58,9 @@ function restLines({ cpu_s, wall_s, elsewhere, waiting_s, verdict, tracer }: Exp
 
 export function causeLines(explanation: Explanation, store: string): string[] {
   const { verdict, subject, wall_s, waiting_s, calls } = explanation
-  if (verdict === "store") return [storeLine(explanation, store), ...otherMountLines(explanation)]
+  if (verdict === "store") {
+    return [storeLine(explanation, store), ...overlapLines(explanation), ...otherMountLines(explanation)]
+  }
   const waited = `waited for ${store} for ${timeText(waiting_s)} of ${timeText(wall_s)}, in ${counted(calls, "call")}`
   const lead =
     verdict === "unknown"
