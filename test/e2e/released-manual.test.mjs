@@ -10,7 +10,7 @@ const words = (text) => text.trim().split(/\s+/)
 const FUNCTIONS = {
   "archil-bench": `runSuite probe clean mark measure watch timeCreate timeWrite timeRead timeNpmCi timeRemove
     openSession parseResult UsageError`,
-  "archil-bench/sandbox": `choose run load durability consistency persistence transfer teardown createProvider
+  "archil-bench/sandbox": `choose explain run load durability consistency persistence transfer teardown createProvider
     withSandbox connectionOver sh`,
   "archil-bench/report": "compare render",
 }
@@ -29,6 +29,7 @@ const FLAGS = {
     --records=1 --look-again=1 --strict`,
   choose: `${WORK} ${TRIAL} --by=create --budget=1m --margin=1 --allow-volatile --settle=1 --consistency --records=1 --look-again=1
     --format=md`,
+  explain: `${TRIAL} --exec=true --prepare=true --workspace=. --cold --try --budget=1m --margin=1 --files=100 --format=md`,
   load: `${WORK} ${TRIAL} --store=disk --sandboxes=1,2 --concurrency=1 --yes --strict`,
   durability: `${TRIAL} --store=disk --timeout=1 --records=1 --look-again=1`,
   consistency: `${TRIAL} --store=disk --timeout=1 --seed=1 --look-again=1`,
@@ -58,6 +59,9 @@ const KEYS = {
   stores: `name measurements warnings target environment extras details capabilities distance_ms durability consistency
     load`,
   decision: "by verdict winner leader rounds ruled_out rivals stopped seconds margin_pct budget_s budget_needed_s",
+  explanation: `subject verdict stopped wall_s cpu_s store_s waiting_s calls page_faults_s by_call by_folder by_program
+    elsewhere unseen tracer remedies samples_s together budget_needed_s mount_options try_with`,
+  remedies: "id change gives_up at_most_s verdict ratio interval samples_s fill_s apply worse unchecked",
   rivals: "state ratio interval range at_least",
   persistence: "matrix two_writers export_before_removal worksheet",
   worksheet: "limits_asked limits_seen versions timestamps disk_inside disk_on_host timings",
