@@ -10,12 +10,19 @@ import { bin, cache, inFolder, json, withAll, withFixture } from "./tool.mjs"
 
 const SSHFS = join(root, "examples", "stores", "sshfs.json")
 
+const READ_SOURCES = `node -e 'for (const name of fs.readdirSync("lib", { recursive: true })) if (/[.]ts$/.test(name)) fs.promises.readFile("lib/" + name)'`
+
 /** A cold case has the store file with its variants, and a warm one a plain folder of a mount. */
 const CASES = [
   { command: "git status", cold: true, without: ["node_modules", ".venv"], wins: "setting:git-check-stat" },
   { command: "tsc", cold: true, without: [".venv"], wins: "local:node_modules" },
   { command: "git clone", without: ["node_modules", ".venv"], wins: "setting:git-parallel-checkout" },
-  { command: "npm ci", without: ["node_modules", ".venv"], wins: "setting:node-threads" },
+  {
+    command: "a Node script that reads lib",
+    exec: READ_SOURCES,
+    without: ["node_modules", ".venv"],
+    wins: "setting:node-threads",
+  },
   { command: "a Python import", without: ["node_modules"], wins: "setting:python-cache" },
 ]
 
@@ -24,12 +31,12 @@ function remedyText({ id, verdict, ratio, fill_s }) {
   return [`\`${id}\` ${verdict}`, ...figures.filter(Boolean)].join(", ")
 }
 
-function caseRow({ command, cold, without, wins }, { sshd, tools, remote, mount }) {
+function caseRow({ command, exec = COMMANDS[command], cold, without, wins }, { sshd, tools, remote, mount }) {
   return inFolder(cache, async (parent) => {
     const app = await writeProject(parent)
     for (const name of without) rmSync(join(app, name), { recursive: true })
     const env = { ...process.env, STORE_HOST: sshd.host, STORE_PATH: remote, PATH: sshOnPath(tools, sshd.sshConfig) }
-    const flags = ["--workspace", app, "--exec", COMMANDS[command], "--try", "--budget=10m", "--json", "--quiet"]
+    const flags = ["--workspace", app, "--exec", exec, "--try", "--budget=10m", "--json", "--quiet"]
     const candidate = cold ? [SSHFS, "--cold"] : [mount.dir]
     const { remedies } = (await json([process.execPath, bin, "explain", ...candidate, ...flags], { env })).explanation
     const isFaster = (id) => remedies.some((one) => one.id === id && one.verdict === "faster")

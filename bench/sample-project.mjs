@@ -17,7 +17,7 @@ export const COMMANDS = {
   "git status": "git --no-optional-locks status --porcelain",
   "npm ci": "rm -rf out; cp -r manifest out; cd out; npm ci --prefer-offline --ignore-scripts --no-audit --no-fund",
   tsc: "node node_modules/typescript/bin/tsc --noEmit",
-  "a Python import": `PYTHONPATH=.venv ${PYTHON} -c 'import ${PYTHON_MODULES.replaceAll(" ", ", ")}, xml.dom.minidom'`,
+  "a Python import": `PYTHONDONTWRITEBYTECODE= PYTHONPATH=.venv ${PYTHON} -c 'import ${PYTHON_MODULES.replaceAll(" ", ", ")}, xml.dom.minidom'`,
 }
 
 /** The packages that tsc needs, and tsc itself. */
