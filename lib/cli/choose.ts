@@ -1,7 +1,7 @@
 import { parseScope } from "../options/settings"
 import { placeCandidates } from "../sandbox/trials/choose/candidates"
 import { runChoice } from "../sandbox/trials/choose/choose"
-import { planChoice } from "../sandbox/trials/choose/plan"
+import { planChoice, planOf } from "../sandbox/trials/choose/plan"
 import { setUpChoice } from "../sandbox/trials/choose/settings"
 import { measureAndReport, parseReportOutput } from "./answering"
 import type { Action } from "./command"
@@ -13,5 +13,5 @@ export const action: Action = async (candidates, options, command) => {
   const settings = await setUpChoice(placed, options)
   if (!output.cli.dryRun) return measureAndReport(output, (controls) => runChoice(placed, settings, controls))
   const setups = placed.map(({ provider, store }) => ({ provider, stores: [store], settings }))
-  return showPlan({ command, setups, plan: planChoice(placed, settings) }, output.cli)
+  return showPlan({ command, setups, plan: () => planChoice(placed, settings), planOf: planOf(settings) }, output.cli)
 }

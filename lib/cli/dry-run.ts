@@ -3,10 +3,12 @@ import { toText } from "../options/workspace"
 import { notes, section } from "../report/document"
 import { toLines } from "../report/formats/terminal"
 import { SCHEMA } from "../result/metrics"
+import { redact } from "../result/redact"
 import { counted, formatBytes } from "../result/units"
 import { resourceName } from "../sandbox/core/names"
 import { needsFuse } from "../sandbox/core/store"
-import { lifetimeS, longestWorkS, roomNeeded } from "../sandbox/trials/rows"
+import { retentionSteps } from "../sandbox/trials/retention"
+import { diskNeeded, lifetimeS, longestWorkS, roomNeeded } from "../sandbox/trials/rows"
 import { type Plan, type Setup, sumPlans } from "../sandbox/trials/trial"
 import { isRemote } from "../sandbox/trials/workspace"
 import { jsonLine, printLines } from "./measuring"
@@ -15,7 +17,10 @@ import { print } from "./stdout"
 export interface Planned {
   command: string
   setups: Setup[]
-  plan: Plan
+  /** Called after the stores have been read, which may show that a row is not possible. */
+  plan(): Plan
+  /** For some of the stores. */
+  planOf(setup: Setup): Plan
 }
 
 /** One manifest for each store, and one for a sandbox that has them all. `index` keeps the setups' names apart. */
@@ -30,9 +35,16 @@ function exampleManifests(setup: Setup, index: number): object[] {
     index,
     attachments: own.map(({ id }) => ({ kind: "volume", source: id, path: `/mnt/${id}`, readOnly: false })),
     mounts: stores.some(needsFuse),
+    diskBytes: diskNeeded(setup),
     lifetimeS: lifetimeS(provider, longestWorkS(setup)),
   })
   return [...own.flatMap(({ manifests, id }) => manifests(id, roomNeeded(settings))), ...(sandbox ?? [])]
+}
+
+function withoutSecrets(manifest: object): object {
+  return JSON.parse(JSON.stringify(manifest), (_, value: unknown) =>
+    typeof value === "string" ? redact(value) : value,
+  ) as object
 }
 
 /** What is copied, and where it is sent. Hidden files are named, as they often hold credentials. */
@@ -56,14 +68,16 @@ function planWorkspace(setups: Setup[]): (Plan & { workspace: object }) | undefi
 
 /** Prints what `--dry-run` shows, and returns the exit code. */
 export async function showPlan(
-  { command, setups, plan: ofRows }: Planned,
+  { command, setups, plan: planRows, planOf }: Planned,
   { quiet, noJson }: ParsedOf<"cli">,
 ): Promise<number> {
   const copy = planWorkspace(setups)
-  const plan = { ...copy, ...sumPlans([copy ?? {}, ofRows]) }
+  const policies: string[] = []
+  for (const setup of setups) policies.push(...(await retentionSteps(setup, planOf)))
+  const plan = { ...copy, ...sumPlans([copy ?? {}, planRows(), { steps: policies }]) }
   const stores = setups.flatMap((setup) => setup.stores)
   const providers = [...new Set(setups.map(({ provider }) => provider.name))]
-  const manifests = setups.flatMap(exampleManifests)
+  const manifests = setups.flatMap(exampleManifests).map(withoutSecrets)
   for (const store of stores) await store.checkLocally?.()
   const total = `${counted(plan.sandboxes, "sandbox", "sandboxes")} and ${counted(plan.stores, "store")}, and write about ${formatBytes(plan.bytes_written)}`
   const lasting = stores.flatMap((store) => (store.create && !store.delete ? [store.name] : [])).join(", ")
@@ -75,7 +89,7 @@ export async function showPlan(
     `then delete all of it${lasting && `, except ${lasting}, which has no delete`}.`,
     ...(manifests.length > 0 ? ["The manifests are like these:"] : []),
     ...manifests.flatMap((manifest) => JSON.stringify(manifest, null, 2).split("\n")),
-    "Nothing was contacted or created.",
+    policies.length > 0 ? "Nothing was created." : "Nothing was contacted or created.",
   ]
   const provider = providers.length === 1 ? providers[0] : null
   const empty = stores.map(({ name }) => ({ name, measurements: {}, warnings: [] }))

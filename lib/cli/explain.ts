@@ -2,6 +2,7 @@ import { formatValue } from "../options/values"
 import { UsageError } from "../result/failure"
 import { planExplanation, runExplanation } from "../sandbox/trials/explain/explain"
 import { setUpExplanation } from "../sandbox/trials/explain/settings"
+import type { Plan } from "../sandbox/trials/trial"
 import { measureAndReport, parseReportOutput } from "./answering"
 import type { Action } from "./command"
 import { showPlan } from "./dry-run"
@@ -23,5 +24,6 @@ export const action: Action = async (words, options, name, afterDashes) => {
   const setup = await setUpExplanation(candidates[0] as string, options)
   if (!output.cli.dryRun) return measureAndReport(output, (controls) => runExplanation(setup, controls))
   const setups = [{ ...setup, stores: [setup.store] }]
-  return showPlan({ command: name, setups, plan: planExplanation(setup) }, output.cli)
+  const plan = (): Plan => planExplanation(setup)
+  return showPlan({ command: name, setups, plan, planOf: plan }, output.cli)
 }

@@ -25,7 +25,10 @@ export const action: Action = async ([name = "local", ...rest], options, command
   const provider = createProvider(name, parseScope("provider", options))
   const setup = await setUp(kind, provider, cli.stores, parseTrialSettings(command, options))
   if (cli.dryRun)
-    return showPlan({ command, setups: [setup], plan: sumPlans([planVolumeCheck(setup), kind.plan(setup)]) }, cli)
+    return showPlan(
+      { command, setups: [setup], plan: () => sumPlans([planVolumeCheck(setup), kind.plan(setup)]), planOf: kind.plan },
+      cli,
+    )
   return measureAndPrint(
     cli,
     (controls) => runTrial(kind, setup, controls),

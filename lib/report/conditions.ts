@@ -25,6 +25,14 @@ export function variantNotes({ columns }: Pick<Comparison, "columns">): string[]
   )
 }
 
+export function accessModeNotes({ columns }: Pick<Comparison, "columns">): string[] {
+  return columns.flatMap(({ label, access_modes: modes = [] }) =>
+    modes.length > 1
+      ? `${label} has figures from ${modes.join(" and ")} claims, which may be different storage. Visibility, consistency and load use ReadWriteMany.`
+      : [],
+  )
+}
+
 function optionNotes(columns: Column[]): string[] {
   const parts = differingOptions(columns).flatMap((options, at) =>
     options.length > 0 ? `${columns[at]?.label} has ${options.join(", ")}` : [],

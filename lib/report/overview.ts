@@ -4,7 +4,7 @@ import { loadRowIds } from "../result/trial-schemas/load"
 import { formatNumber } from "../result/units"
 import { attachNotes, attachRows } from "./attach"
 import { viewsOf } from "./checks/table"
-import { conditionNotes, fileSystemRow, firstTurnRow, variantNotes } from "./conditions"
+import { accessModeNotes, conditionNotes, fileSystemRow, firstTurnRow, variantNotes } from "./conditions"
 import { type Span, type TableBlock, type TableCell, table } from "./document"
 import { FSYNC_CAVEATS } from "./model/caveats"
 import { isFault, type Outcome, statusText } from "./model/status"
@@ -188,7 +188,17 @@ function legend({ rows, decision }: Comparison): string[] {
 }
 
 export function gridNotes(comparison: Comparison): string[] {
-  return [legend, conditionNotes, startNotes, variantNotes, attachNotes, retakenNotes, columnNotes, unknownNotes]
+  return [
+    legend,
+    conditionNotes,
+    startNotes,
+    variantNotes,
+    accessModeNotes,
+    attachNotes,
+    retakenNotes,
+    columnNotes,
+    unknownNotes,
+  ]
     .flatMap((notesOf) => notesOf(comparison))
     .concat(comparison.notes, takenNote(comparison))
 }

@@ -5,7 +5,7 @@ import type { Worksheet } from "../result/trial-schemas/persistence"
 import { formatBytes, formatNumber } from "../result/units"
 import { attachNotes } from "./attach"
 import { adviceLines, viewsOf } from "./checks/table"
-import { variantNotes } from "./conditions"
+import { accessModeNotes, variantNotes } from "./conditions"
 import { type Block, notes, section, sentences } from "./document"
 import { storeEntry } from "./model/entry"
 import { tabulate } from "./model/tabulate"
@@ -115,7 +115,7 @@ export function summariseSandboxes(result: SandboxResult): Block[] {
   const unsupported = errorsOf(table, ({ status }) => status === "unsupported")
   const remarks = [
     ...unsupported.map(([message, where]) => `unsupported: ${where}: ${message}`),
-    ...[startNotes, variantNotes, attachNotes].flatMap((notesOf) => notesOf(table)),
+    ...[startNotes, variantNotes, accessModeNotes, attachNotes].flatMap((notesOf) => notesOf(table)),
     ...cpuLines(result),
     ...unstableLines(table),
     ...setupAndCleanupLines(result),

@@ -1,5 +1,6 @@
 import { hiddenValuesOf } from "../../result/hidden-command"
 import type { Measurement, Warning } from "../../result/measurement-schema"
+import { METRICS } from "../../result/metrics"
 import { formatNumber } from "../../result/units"
 import { flushText } from "../directory-summary"
 import type { RowMetric } from "./row-metric"
@@ -24,6 +25,8 @@ const STORE_CAVEATS: Record<string, string> = {
   "throwaway-overlay": "throwaway overlay",
   "not-a-mount": "not a mount",
   "concurrent-run": "another run at work",
+  "separate-machines": "the stores were on different machines",
+  "small-pod": "the cluster limits the Pod",
   "distance-unknown": "distance unknown",
   "saved-at-exit": "saved only at exit",
 }
@@ -72,6 +75,9 @@ export function caveatsOf(metric: RowMetric, measurement: Measurement, context: 
   if (!metric.noFileAccess && distanceMs > MAX_DISTANCE_MS) {
     add("distant", `distant store (${formatNumber(distanceMs)} ms)`)
   }
+  const mode =
+    (metric.label === METRICS.visibility.label && context.details?.shared_access_mode) || context.details?.access_mode
+  if (mode === "ReadWriteMany") add("read-write-many", "on a ReadWriteMany claim")
   const flush = flushText(measurement)
   if (flush) add("flush", flush)
   addWarnings(measurement.warnings, MEASUREMENT_CAVEATS)

@@ -41,6 +41,8 @@ export interface Entry {
   /** Its name in a result of `choose`. */
   candidate?: string
   variantOptions?: string
+  /** Of its claims. */
+  accessModes?: string[]
 }
 
 /** The entries that make one column. */
@@ -121,6 +123,7 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
     engine,
     warnings: [...store.warnings, ...warnings],
     distanceMs: store.distance_ms,
+    details: store.details,
     inSandboxes: true,
     runId: result.run_id,
   }
@@ -136,6 +139,7 @@ export function storeEntry(result: SandboxResult, store: StoreResult): Entry {
     capabilities: store.capabilities,
     findings: storeFindings(result, store),
     startedAt: result.started_at,
+    accessModes: [store.details?.access_mode, store.details?.shared_access_mode].flatMap((mode) => mode ?? []),
     variantOptions: store.details?.variant_options,
     ...(command === "choose" && { candidate: name }),
   }

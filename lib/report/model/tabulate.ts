@@ -26,6 +26,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
   const consistency = entries.flatMap((entry) => entry.consistency ?? [])
   const exec = entries.find((entry) => entry.candidate !== undefined)?.readings.get("exec")?.measurement
   const variant_options = entries.find((entry) => entry.variantOptions !== undefined)?.variantOptions
+  const access_modes = [...new Set(entries.flatMap(({ accessModes = [] }) => accessModes))]
   return {
     label,
     group,
@@ -42,6 +43,7 @@ function columnOf({ label, group, entries }: ColumnEntries): Column {
     ...(times.length > 0 && { taken: [times[0], times.at(-1)] as [string, string] }),
     ...(candidate !== undefined && { candidate }),
     ...(variant_options !== undefined && { variant_options }),
+    ...(access_modes.length > 0 && { access_modes }),
     ...(exec && "first_s" in exec && { first_s: exec.first_s }),
   }
 }

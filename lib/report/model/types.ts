@@ -139,6 +139,8 @@ export interface Column {
   first_s?: number
   /** The options of its store file's variant. */
   variant_options?: string
+  /** The access modes of the Kubernetes claims that gave its figures. */
+  access_modes?: string[]
 }
 
 export interface Table {

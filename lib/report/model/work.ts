@@ -16,6 +16,8 @@ export interface Context {
   engine: Place["engine"]
   warnings: Warning[]
   distanceMs?: number
+  /** The store's `details`. */
+  details?: Record<string, string>
   inSandboxes: boolean
   runId?: string
 }

@@ -29,6 +29,8 @@ export interface Connection extends Shell {
   node?: string
   /** Installs a Node, and returns its path. It is called only if the sandbox's own Node is missing or too old. */
   provideNode?(): Promise<string>
+  /** Once the connection is lost: why the provider has ended the sandbox, as a sentence. */
+  whyLost?(): Promise<string | undefined>
   /** Stops the sandbox as abruptly as possible, with no flush and no unmount. The sandbox is deleted afterwards. */
   cut?(): Promise<void>
   /** Stops the sandbox in the ordinary way, and starts it again. */

@@ -1,6 +1,5 @@
 /** Reads the JSON files in which users describe a store or a provider. */
 import { readFileSync, statSync } from "node:fs"
-import { isPlainObject } from "es-toolkit"
 import { distance } from "fastest-levenshtein"
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser"
 import * as v from "valibot"
@@ -47,7 +46,7 @@ export function parseDescription(text: string, source: string): unknown {
   throw new UsageError(`${source} is not JSON: ${problem} on line ${line}`)
 }
 
-export function readDescription(kind: "store" | "provider", path: string): string {
+export function readDescription(kind: "store" | "provider" | "overrides", path: string): string {
   try {
     if (statSync(path).size > LARGEST_BYTES) throw new Error("it is over 1 MiB")
     return decodeText(readFileSync(path))
@@ -59,6 +58,6 @@ export function readDescription(kind: "store" | "provider", path: string): strin
 /** A ledger keeps a file's commands, as the file may be gone by `teardown`, unless one seems to hold a credential. */
 export function mayBeSaved(content: object): boolean {
   const isSafe = (value: unknown): boolean =>
-    typeof value === "string" ? redact(value) === value : !isPlainObject(value) || mayBeSaved(value)
+    typeof value === "string" ? redact(value) === value : typeof value !== "object" || mayBeSaved(value ?? {})
   return Object.values(content).every(isSafe)
 }

@@ -18,6 +18,8 @@ export interface Volume {
   id: string
   /** The machine of its latest writer, where the provider tells. */
   writtenOn?: string
+  /** Set once it could be mounted alone, and not together with the others. */
+  needsOwnSandbox?: boolean
 }
 
 /** Whether the provider tells that this mount is on the machine that wrote the store. */
@@ -76,7 +78,8 @@ export class Mount {
 
   /** The store's top folder. */
   get base(): string {
-    return this.store.folder?.(this.sandbox, this.use) ?? this.use.path
+    const { store, sandbox, use } = this
+    return store.folder?.(sandbox, use) ?? (store.subfolder ? `${use.path}/${store.subfolder(use.id)}` : use.path)
   }
 
   /** The directory to measure. */

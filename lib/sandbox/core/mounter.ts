@@ -1,4 +1,5 @@
 import { notePause, observePauses, timed } from "../../process/pauses"
+import { withTimeout } from "../../process/timeout"
 import { throwAsStoreCommand } from "../../result/blame"
 import type { LostStores } from "./lost-stores"
 import { Mount, type Volume } from "./mount"
@@ -57,6 +58,7 @@ export class Mounter {
       mount.seconds = seconds - (typeof waitedS === "number" ? waitedS : 0)
       await mount.confirm(signal)
     })
+    await withTimeout(sandbox.stepLimitS, `set up ${store.name}`, async () => store.afterMount?.(sandbox, use), signal)
     if (paused) notePause()
     if (needsFuse(store)) this.timings.note("mount", mount.seconds, paused)
     if (how.role === "writer") volume.writtenOn = sandbox.connection.machine

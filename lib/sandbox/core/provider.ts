@@ -1,3 +1,6 @@
+import { hasCode, toFailure } from "../../result/failure"
+import type { Warning } from "../../result/measurement-schema"
+import { safeFailure } from "../../result/redact"
 import type { PersistenceCell } from "../../result/trial-schemas/persistence"
 import type { Connection } from "./connection"
 import type { Shell } from "./shell"
@@ -25,6 +28,13 @@ export interface ProviderOptions {
   nodeSelector?: string[]
   tolerations?: string[]
   pullSecret?: string
+  /** The path of a JSON file that is merged into every Pod's manifest. */
+  podOverrides?: string
+  /**
+   * That file's content, in a ledger.
+   * @internal
+   */
+  savedOverrides?: Record<string, unknown>
   /** A provider file: where it is, where its commands run, and its content unless that seems to hold a credential. */
   file?: { path: string; cwd: string; content?: unknown }
 }
@@ -43,6 +53,10 @@ export interface SandboxSpec {
   template?: string
   /** Where the attached stores were written, by `Connection.machine`. Another machine makes a read colder. */
   avoidMachines?: string[]
+  /** The machine of a sandbox whose stores are compared with this one's. It outranks `avoidMachines`. */
+  nearMachine?: string
+  /** The room that the work needs on the sandbox's own disk. */
+  diskBytes?: number
 }
 
 /** Creates and deletes sandboxes. Constructing a provider contacts nothing and needs no SDK or credential. */
@@ -67,7 +81,7 @@ export interface Provider {
   volume?: Store
   /** Whether an account may lack volumes. Creating one then throws NOT_ENABLED. */
   volumesAreOptional?: boolean
-  /** Creates a `pvc:CLASS` store. */
+  /** Creates a `pvc:CLASS` or `claim:NAME` store. */
   claim?(recipe: Store["recipe"]): Store
   /** The sandbox's own disk, if it needs more than the common `disk` store. */
   disk?: Store
@@ -77,6 +91,8 @@ export interface Provider {
   documented?: Partial<Record<PersistenceCell["state"], Partial<Record<PersistenceCell["event"], "kept" | "lost">>>>
   /** What to do when the sandbox has no usable Node. */
   nodeAdvice?: string
+  /** What `check` has found. They are copied to the result. */
+  warnings?: Warning[]
 
   /**
    * Throws a UsageError, with the remedy, if an SDK, program or credential is missing. Otherwise it returns the account
@@ -91,7 +107,11 @@ export interface Provider {
   prepare?(): Promise<void>
   /** What `create` would send, for `--dry-run`. */
   manifests?(spec: SandboxSpec): object[]
+  /** Untimed work just before `create`, such as a wait for the vendor's rate limit. */
+  beforeCreate?(spec: SandboxSpec, signal?: AbortSignal): Promise<void>
   create(spec: SandboxSpec): Promise<Connection>
+  /** For a sandbox or store that is still being created: what it waits for, as a sentence. */
+  whyWaiting?(name: string): string | undefined
   /** Returns the running sandbox with this name, or null. It never starts a sandbox. */
   connect(name: string): Promise<Connection | null>
   /** Deletes a sandbox in any state. A sandbox that does not exist counts as deleted. */
@@ -99,4 +119,10 @@ export interface Provider {
   deleteTemplate?(name: string): Promise<void>
   /** Closes the connections that would keep the process alive. */
   close?(): Promise<void>
+}
+
+/** Adds the provider's reason to the error of a creation that ran out of time. */
+export function withWaitReason(error: unknown, { whyWaiting }: Provider, name: string): unknown {
+  const reason = hasCode(error, "STEP_TIMEOUT", "BUDGET") && whyWaiting?.(name)
+  return reason ? safeFailure(toFailure(error).with(reason)) : error
 }

@@ -1,7 +1,7 @@
 import { timed } from "../../process/pauses"
 import { withTimeout } from "../../process/timeout"
 import { throwAsStoreCommand } from "../../result/blame"
-import { Failure } from "../../result/failure"
+import { Failure, hasCode } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { removeBorrowedFolder } from "./borrowed-folder"
 import { type LostStoreOptions, LostStores } from "./lost-stores"
@@ -9,12 +9,13 @@ import { Mount, type Volume } from "./mount"
 import { Mounter, type MounterOptions, type MountUse } from "./mounter"
 import { type ResourceKind, resourceName } from "./names"
 import { makeOwnFolder } from "./own-folder"
+import { withWaitReason } from "./provider"
 import type { Sandbox } from "./sandbox"
 import { SandboxStarter, type StarterOptions } from "./sandbox-starter"
-import { type Attachment, ledgerFields, needsFuse, type Role, type Store, type Use } from "./store"
+import { type Attachment, ledgerFields, needsFuse, type Role, type Store } from "./store"
 import { type TimingOptions, Timings } from "./timings"
 
-interface MountRequest {
+export interface MountRequest {
   volume: Volume
   role: Role
   /**
@@ -22,6 +23,8 @@ interface MountRequest {
    * Only one such sandbox may exist at a time.
    */
   samePath?: boolean
+  /** The machine on which the sandbox should be. */
+  near?: string
 }
 
 /** A sandbox, and for each requested store its mount or the reason why it has none. */
@@ -35,6 +38,7 @@ export interface Opened {
 interface SandboxManagerOptions extends TimingOptions, LostStoreOptions, StarterOptions, MounterOptions {
   runId: string
   lifetimeS: number
+  diskBytes?: number
   signal?: AbortSignal
 }
 
@@ -123,8 +127,9 @@ export class SandboxManager {
       await this.lost.requireUsable(store)
       return { volume: { store, id }, made, seconds }
     } catch (error) {
+      const explained = withWaitReason(error, this.options.provider, id)
       if (!signal?.aborted) await tracker.release(id)
-      throw error
+      throw explained
     }
   }
 
@@ -133,22 +138,14 @@ export class SandboxManager {
     return { volume, seconds: made?.seconds ?? seconds, retries: made?.retries ?? 0 }
   }
 
-  /** Runs `Store.tryOut`. After a failure the manager refuses to use that store. */
-  async tryOut(store: Store): Promise<void> {
-    const { stepLimitS, signal } = this.options
-    const withNewStore = async (use: (sandbox: Sandbox, use: Use) => Promise<void>): Promise<void> => {
-      const own = this.scoped(signal)
-      try {
-        const mount = await own.openWith({ volume: (await own.createStore(store, 0)).volume, role: "writer" })
-        await withTimeout(stepLimitS, `try ${store.name}`, () => use(mount.sandbox, mount.use), signal)
-      } finally {
-        if (!signal?.aborted) await own.releaseOwn()
-      }
+  /** Undefined if the store has no `sharedForm`, or the provider refuses that. */
+  async createSharedForm({ sharedForm }: Store, bytes: number): Promise<Volume | undefined> {
+    try {
+      return sharedForm && (await this.createStore(sharedForm, bytes)).volume
+    } catch (error) {
+      if (hasCode(error, "NOT_SHARED")) return undefined
+      throw error
     }
-    await store.tryOut?.(withNewStore).catch((error: unknown) => {
-      signal?.throwIfAborted()
-      this.lost.add(store, safeFailure(error))
-    })
   }
 
   /** For a store that has hung: each step of its clean-up waits only this long. */
@@ -176,7 +173,9 @@ export class SandboxManager {
     const wanted = {
       lifetimeS: this.options.lifetimeS,
       mounts: requests.some(({ volume }) => needsFuse(volume.store)),
+      diskBytes: this.options.diskBytes,
       template,
+      nearMachine: requests[0]?.near,
       avoidMachines: [...new Set(requests.flatMap(({ volume }) => volume.writtenOn ?? []))],
     }
     const start = async (): Promise<[Sandbox, number]> => {
@@ -194,7 +193,7 @@ export class SandboxManager {
       attached.clear()
       return start()
     })
-    for (const { volume, ...how } of requests.filter((request) => !mounts.has(request.volume))) {
+    for (const { volume, near: _, ...how } of requests.filter((request) => !mounts.has(request.volume))) {
       const mounting = this.mount(sandbox, volume, { ...how, path: attached.get(volume)?.path }, signal)
       mounts.set(volume, await mounting.catch(safeFailure))
     }

@@ -2,7 +2,7 @@ import { notePause, observePauses, timed } from "../../process/pauses"
 import type { Failure } from "../../result/failure"
 import { safeFailure } from "../../result/redact"
 import { deploy, ensureNode, ensureProgram } from "./deploy"
-import type { Provider, SandboxSpec } from "./provider"
+import { type Provider, type SandboxSpec, withWaitReason } from "./provider"
 import type { ResourceTracker } from "./resource-tracker"
 import { Sandbox } from "./sandbox"
 import type { Timings } from "./timings"
@@ -28,7 +28,10 @@ export class SandboxStarter {
     const { name } = spec
     let started: Sandbox | undefined
     try {
-      const create = (): Promise<[Sandbox["connection"], number]> => timed(() => provider.create(spec))
+      const create = async (): Promise<[Sandbox["connection"], number]> => {
+        await provider.beforeCreate?.(spec, signal)
+        return timed(() => provider.create(spec))
+      }
       const remove = (): Promise<void> => {
         started?.disconnect()
         return provider.delete(name)
@@ -46,8 +49,9 @@ export class SandboxStarter {
       await this.timings.step("deploy", "deploy the bundle", () => deploy(sandbox), signal)
       return [sandbox, seconds]
     } catch (error) {
+      const explained = withWaitReason(error, provider, name)
       if (!signal?.aborted) await tracker.release(name)
-      throw error
+      throw explained
     }
   }
 

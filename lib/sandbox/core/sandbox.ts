@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto"
 import { notePause } from "../../process/pauses"
 import { withTimeout } from "../../process/timeout"
+import { type Failure, hasCode } from "../../result/failure"
 import { rememberSecret, SECRET_NAMES } from "../../result/redact"
 import { SandboxFiles } from "../transfer/files"
 import { Agent, type CallOptions, type InputOf, type OperationName, type OutputOf } from "./agent"
@@ -35,6 +36,7 @@ export class Sandbox {
   /** Set by the deployment. */
   node: string
   private agent: Agent | undefined
+  private isClosed = false
 
   constructor(
     readonly name: string,
@@ -92,7 +94,11 @@ export class Sandbox {
   ): Promise<OutputOf<Name>> {
     if (!this.agent?.isUsable) this.agent = new Agent(linkToSandbox(this.connection, this.node, this.bundle))
     const all = { BENCH_SANDBOX: this.name, ...env, ...withSecretNames(secrets) }
-    return this.agent.call(operation, input, { ...options, env: all })
+    return this.agent.call(operation, input, { ...options, env: all }).catch(async (error: unknown) => {
+      const isLost = hasCode(error, "SANDBOX_LOST") && !this.isClosed
+      const reason = isLost && (await this.connection.whyLost?.().catch(() => undefined))
+      throw reason ? (error as Failure).with(reason) : error
+    })
   }
 
   /** As `must`, for a script that may hold a secret: it is in no argument list. Returns its seconds, timed inside. */
@@ -117,6 +123,7 @@ export class Sandbox {
 
   /** Lets go of the agent without contacting the sandbox, which is about to be deleted. */
   disconnect(): void {
+    this.isClosed = true
     this.agent?.close()
   }
 }

@@ -60,6 +60,13 @@ export interface Store {
   recipe: { spec: string; [key: string]: unknown }
   /** `private` is deleted with its sandbox; `watchable` has one writer, but others may read. */
   sharing: "private" | "exclusive" | "watchable" | "shared"
+  /**
+   * For work that needs several sandboxes on one store, where that must be asked for: the store in that form. If the
+   * provider refuses it, its `create` throws NOT_SHARED and removes this member.
+   */
+  sharedForm?: Store
+  /** Whether it cannot be attached to a sandbox together with another store. */
+  needsOwnSandbox?: boolean
   /** For a private store: provisioning is the time until a new sandbox answers. */
   provisionedWithSandbox?: boolean
   /** The shortest wait after its turn, for a client that uploads after a delay. */
@@ -89,11 +96,8 @@ export interface Store {
   checkLocally?(): Promise<void>
   /** For a store at a fixed path on the host: throws unless it is on the mount that `check` saw, of the type `expectFs`. */
   verify?(expectFs?: string): Promise<void>
-  /**
-   * Runs once before a trial, untimed, for a store whose `sharing` can only be found by trying. `withNewStore` creates
-   * the store, mounts it in a new sandbox, calls `use`, and removes both. If this throws, the store is not measured.
-   */
-  tryOut?(withNewStore: (use: (sandbox: Sandbox, use: Use) => Promise<void>) => Promise<void>): Promise<void>
+  /** After `check`: the provider's policy for a deleted store as a clause, and whether its storage then stays. */
+  retention?(forks: boolean): { policy: string; stays: boolean }
   /** What `create` would send, for `--dry-run`. */
   manifests?(id: string, bytes: number): object[]
   /**
@@ -110,6 +114,10 @@ export interface Store {
   prepare?(sandbox: Sandbox): Promise<{ warnings?: Warning[]; distanceMs?: number } | undefined>
   /** It may return the seconds of the call that came after the mount was ready, which are then not counted. */
   mount?(sandbox: Sandbox, use: Use): Promise<void> | Promise<number>
+  /** Untimed work once the store is in the mount table. */
+  afterMount?(sandbox: Sandbox, use: Use): Promise<void>
+  /** The folder under the mount point to which the run keeps. `afterMount` makes it. */
+  subfolder?(id: string): string
   /** Called before every ordinary stop, also after a mount that failed and from `teardown`. */
   unmount?(sandbox: Sandbox, use: Use): Promise<void>
   /** For a store that is a plain folder and not a mount: its path. Any other store must appear in the mount table. */
@@ -125,6 +133,11 @@ export interface Store {
   cut?: Cut
   /** Stops its remaining processes on the user's machine, once the run is over. */
   close?(): void
+}
+
+/** The store as work that needs several sandboxes gets it. */
+export function forSharing(store: Store): Store {
+  return store.sharedForm ?? store
 }
 
 /** Whether the store is mounted from inside the sandbox. */

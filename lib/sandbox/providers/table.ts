@@ -30,7 +30,16 @@ const PROVIDERS: Record<string, ProviderRow> = {
   docker: { takes: MACHINE, create: (options) => containerProvider("docker", options) },
   podman: { takes: MACHINE, create: (options) => containerProvider("podman", options) },
   kubernetes: {
-    takes: [...MACHINE, ...PLACEMENT, "accessMode", "volumeBytes", "runAsUser", "pullSecret"],
+    takes: [
+      ...MACHINE,
+      ...PLACEMENT,
+      "accessMode",
+      "volumeBytes",
+      "runAsUser",
+      "pullSecret",
+      "podOverrides",
+      "savedOverrides",
+    ],
     create: kubernetesProvider,
   },
   modal: { takes: [...MACHINE, "region"], create: modalProvider },

@@ -1,8 +1,10 @@
 /** The parts that the adapters for disposable sandboxes share. */
 
+import { setTimeout as sleep } from "node:timers/promises"
 import type { Connection } from "../core/connection"
 import { installNode } from "../core/deploy"
 import { ownName } from "../core/names"
+import type { Provider } from "../core/provider"
 import type { Shell } from "../core/shell"
 import type { Store } from "../core/store"
 import { countRetries, noteRetry } from "../core/vendor-calls"
@@ -14,6 +16,9 @@ export const IDLE_SCRIPT = 'trap "exit 0" TERM; sleep "$0" & wait'
 
 /** The properties of a provider whose sandboxes run in a vendor's cloud. */
 export const HOSTED = { disposable: true, oneMachine: false, billed: true } as const
+
+/** The vendor counts a request when it arrives, and not all take equally long to get there. */
+const LIMIT_MARGIN = 1.1
 
 /** Which events the files on a sandbox's own disk survive. */
 export const ON_SANDBOX_DISK = { restart: "kept", recreate: "lost", template: "kept" } as const
@@ -93,5 +98,19 @@ export class PlanLimit {
       noteRetry()
       return create(allowedS)
     }
+  }
+}
+
+/**
+ * Makes a `Provider.beforeCreate` that lets `count` sandboxes start in any `seconds`, which is the limit of the vendor's
+ * smallest plan. A refusal would fail the sandbox, or add its wait to a figure.
+ */
+export function creationLimit(count: number, seconds: number): NonNullable<Provider["beforeCreate"]> {
+  const startsMs: number[] = []
+  return async (_, signal) => {
+    const oldestMs = startsMs.length < count ? Number.NEGATIVE_INFINITY : (startsMs.shift() as number)
+    const startMs = Math.max(performance.now(), oldestMs + seconds * 1000 * LIMIT_MARGIN)
+    startsMs.push(startMs)
+    await sleep(Math.max(0, startMs - performance.now()), undefined, { signal })
   }
 }

@@ -25,7 +25,7 @@ function volumeOf({ name, volume }: Provider): Store {
 
 function claimOf(recipe: Recipe, provider: Provider): Store {
   if (provider.claim) return provider.claim(recipe)
-  throw new UsageError("a pvc: store needs the kubernetes provider")
+  throw new UsageError(`a ${recipe.spec.split(":")[0]}: store needs the kubernetes provider`)
 }
 
 function fromFile({ spec: whole, file, cwd }: Recipe, { host, disposable }: Provider): Store {
@@ -76,6 +76,7 @@ const KINDS: [usage: string, pattern: RegExp, make: (recipe: Recipe, provider: P
     ({ spec, parent }, provider) => loopStore(spec.slice(5), provider, String(parent ?? scratchFolder())),
   ],
   ["pvc:CLASS", /^pvc:/, claimOf],
+  ["claim:NAME", /^claim:/, claimOf],
   ["FILE.json", /\.jsonc?(#[^/]*)?$/i, fromFile],
 ]
 

@@ -13,6 +13,7 @@ const SHORTEST_BILLED_LIFETIME_S = 45 * 60
 const LONGEST_BILLED_LIFETIME_S = 24 * 3600
 
 const SLOWEST_BYTES_PER_S = 20e6
+const GIB = 2 ** 30
 const SET_UP_S = 600
 
 const WORKLOAD_ROWS = metricsIn("run").filter((row) => METRICS[row].workload && row !== "visibility")
@@ -57,6 +58,13 @@ export function roomNeeded(settings: TrialSettings): number {
   const others =
     bytesOf(rowsBeyondMethod(settings), settings, "space") + 2 * checkoutBytes(settings) + workspaceRoom(settings)
   return (size_bytes + creates * 20_000) * jobs + 300e6 + others
+}
+
+/** The room that a sandbox needs on its own disk: for the bundle and npm's cache, the origin repository, and any store there. */
+export function diskNeeded({ stores, settings }: Setup): number {
+  const ofStore = stores.some(({ sharing }) => sharing === "private") ? roomNeeded(settings) : 0
+  const ofOrigin = Math.max(settings.files, ...settings.sizes) * SOURCE_FILE_BYTES
+  return Math.ceil((GIB / 2 + ofOrigin + workspaceRoom(settings) + ofStore) / GIB) * GIB
 }
 
 /** How long one sandbox works in the slowest run that the limits allow. */

@@ -19,7 +19,8 @@ import type { Store } from "../core/store"
 import { createStore, defaultStore } from "../stores/table"
 import { whyNoVolumes } from "./optional-volume"
 import type { TrialOptions } from "./options"
-import { lifetimeS, longestWorkS } from "./rows"
+import { requireDeletable } from "./retention"
+import { diskNeeded, lifetimeS, longestWorkS } from "./rows"
 import { StoreRecorder } from "./store-recorder"
 import type { Setup, Trial, TrialKind } from "./trial"
 import { trialWarnings } from "./warnings"
@@ -64,11 +65,16 @@ export function leftoverError(leftovers: Leftover[], remedy = "Run archil-bench 
   return { code: "LEFT_BEHIND", message: `${count} ${unmountAdvice(leftovers) || remedy}`.trim() }
 }
 
-async function checkAccounts({ provider, stores }: Setup): Promise<{ scope: string; scopes: Map<Store, string> }> {
+async function checkAccounts(
+  setup: Setup,
+  plan: TrialKind["plan"],
+): Promise<{ scope: string; scopes: Map<Store, string> }> {
+  const { provider, stores } = setup
   try {
     const scope = await provider.check()
     const scopes = new Map<Store, string>()
     for (const store of stores) if (store.check) scopes.set(store, await store.check())
+    requireDeletable(setup, plan)
     return { scope, scopes }
   } catch (error) {
     await provider.close?.().catch(() => undefined)
@@ -78,7 +84,7 @@ async function checkAccounts({ provider, stores }: Setup): Promise<{ scope: stri
 
 /** Runs a trial and removes its resources. Rejects only before anything is created; an abort also returns a result. */
 export async function runTrial(
-  kind: Pick<TrialKind, "metrics" | "describe" | "run"> & Pick<SandboxResult, "command">,
+  kind: Pick<TrialKind, "metrics" | "describe" | "plan" | "run"> & Pick<SandboxResult, "command">,
   setup: Setup,
   options: TrialOptions,
 ): Promise<SandboxResult> {
@@ -94,7 +100,7 @@ export async function runTrial(
       stop.abort(safeFailure(error))
     }
   }
-  const { scope, scopes } = await checkAccounts(setup)
+  const { scope, scopes } = await checkAccounts(setup, kind.plan)
   const removeAbortListener = onAbort(options.signal, () => stop.abort(interrupted()))
 
   const header = resultHeader(kind.command, provider.name)
@@ -129,7 +135,7 @@ export async function runTrial(
       timings: manager?.timings ?? {},
       ...(manager && !isEmptyObject(manager.machines) && { machines: manager.machines }),
       left_behind,
-      warnings: distinct([...warnings, ...(tracker?.warnings ?? [])]),
+      warnings: distinct([...(provider.warnings ?? []), ...warnings, ...(tracker?.warnings ?? [])]),
     }
   }
   const save = (): void => callBack(() => options.onResult?.(snapshot(false)))
@@ -144,7 +150,8 @@ export async function runTrial(
     firstFailure ??= safeFailure(error)
   }
   const warn = (warning: Warning): void => void warnings.push(warning)
-  const recorderOf = (store: Store): StoreRecorder | undefined => recorders.find((one) => one.store === store)
+  const recorderOf = (store: Store): StoreRecorder | undefined =>
+    recorders.find((one) => [one.store, one.store.sharedForm].includes(store))
 
   try {
     const stepLimitS = settings.stall_timeout_s
@@ -161,6 +168,7 @@ export async function runTrial(
       stepLimitS,
       signal,
       lifetimeS: lifetimeS(provider, longestWorkS(setup)),
+      diskBytes: diskNeeded(setup),
       expectFs: settings.expect_fs,
       onLost: (store, failure) => {
         firstFailure ??= failure
@@ -180,10 +188,6 @@ export async function runTrial(
       stores[index] = disk
       recorders[index] = new StoreRecorder(disk, metrics, save)
       warn(trialWarnings.noVolumes(refusal))
-    }
-    for (const store of stores.filter(({ tryOut }) => tryOut)) {
-      announce(`${store.name}: trying it out`)
-      await manager.tryOut(store)
     }
     const reporting = { progress, announce, output, warn, fault, save }
     const asked = {

@@ -8,6 +8,7 @@ import type { Role } from "../core/store"
 import { FixedCount, type Position } from "./fixed-count"
 import { roundsOf } from "./rows"
 import { type Attempt, type Executor, type Outcome, schedule } from "./schedule"
+import { openSideBySide } from "./side-by-side"
 import { attempt } from "./steps"
 import type { StoreRecorder } from "./store-recorder"
 import type { Trial } from "./trial"
@@ -73,7 +74,7 @@ export async function openSandbox(
 ): Promise<{ mounted: MountedStore[]; close(): Promise<void> }> {
   trial.announce(`starting a sandbox for the ${role}`)
   const wanted = stores.map(({ volume }) => ({ volume, role, samePath }))
-  const opened = await attempt(trial, stores, rows, () => trial.manager.open(wanted))
+  const opened = await attempt(trial, stores, rows, () => openSideBySide(trial, wanted, trial.signal))
   const mounted = stores.flatMap((store): MountedStore[] => {
     const mount = opened?.mounts.get(store.volume)
     if (mount instanceof Mount) return [{ ...store, mount }]
@@ -82,7 +83,7 @@ export async function openSandbox(
   })
   const close = async (): Promise<void> => {
     trial.progress({ phase: "stopping the sandbox" })
-    if (opened) await trial.manager.close(opened.sandbox)
+    for (const sandbox of opened?.sandboxes ?? []) await trial.manager.close(sandbox)
   }
   return { mounted, close }
 }

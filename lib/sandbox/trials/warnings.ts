@@ -7,6 +7,11 @@ export const trialWarnings = {
     code: "one-machine",
     message: `The sandboxes share one machine, so ${metric} is not ${metric === "visibility" ? "remote" : "as cold as on a new machine"}: they may share the kernel, a client or the drive. Use two ssh hosts, two nodes or a vendor.`,
   }),
+  separateMachines: (): Warning => ({
+    code: "separate-machines",
+    message:
+      "The stores could not be mounted in one sandbox, as when they are in different zones. They were measured on different machines, so the figures also compare those.",
+  }),
   imagePulled: (metric: MetricId): Warning => ({
     code: "image-pulled",
     message: `A sample of ${metric} includes the pull of the sandbox's image. Run again, now that the machine has the image.`,

@@ -2,6 +2,7 @@
 # kubernetes.sh start|stop DIR: a single-node Kubernetes in namespaces of its own.
 # `start` returns once a pod has run. It leaves DIR/bin/kubectl, DIR/kubeconfig, the StorageClasses `standard`
 # (the default) and `late` (WaitForFirstConsumer), and the image localhost/archil-bench-node:latest.
+# Creating the file DIR/kubernetes.sh.state/second-node adds the node `second`, which shares /tmp with the first.
 # A pod must set imagePullPolicy, since `latest` defaults to Always. A new volume is root's, with mode 0777.
 # Only DIR/bin/kubectl can reach the API. Pods reach each other by address; there is no DNS, Service or way out.
 # Needs root, cgroup v1, Debian 12 with apt's lists, micromamba, openssl, iproute2, and what image.sh needs.
@@ -58,6 +59,26 @@ YAML
 
 daemon() { "$@" &>"log/$1.log" & }
 
+import_images() {
+  until ctr version &>/dev/null; do sleep 0.2; done
+  ctr -n k8s.io images import /run/cache/images/pause.tar
+  ctr -n k8s.io images import /run/cache/images/node.tar
+}
+
+# It runs in a mount namespace of its own. Its pods' cgroups are outside those that the first kubelet cleans up.
+second_node() {
+  local path
+  for path in /var/lib/kubelet /var/lib/containerd /var/log /run/containerd; do
+    mkdir -p "second$path"
+    mount --bind "second$path" "$path"
+  done
+  mount --make-rshared /
+  containerd --config containerd.toml &>log/second-containerd.log &
+  import_images
+  kubelet --kubeconfig kubeconfig --config kubelet.yaml --node-ip "$ADDRESS" --hostname-override second \
+    --port 10260 --healthz-port 0 --cgroups-per-qos=false --enforce-node-allocatable= &>log/second-kubelet.log
+}
+
 serve() {
   isolate
   # The host-path provisioner keeps its volumes in /tmp.
@@ -82,10 +103,9 @@ serve() {
     --tls-cert-file cert.pem --tls-private-key-file key.pem --token-auth-file tokens.csv --authorization-mode RBAC \
     --service-account-issuer fixture --service-account-key-file key.pem --service-account-signing-key-file key.pem \
     --kubelet-client-certificate cert.pem --kubelet-client-key key.pem --kubelet-preferred-address-types InternalIP \
-    --service-cluster-ip-range 10.89.0.0/24 --allow-privileged
-  until ctr version &>/dev/null; do sleep 0.2; done
-  ctr -n k8s.io images import /run/cache/images/pause.tar
-  ctr -n k8s.io images import /run/cache/images/node.tar
+    --service-cluster-ip-range 10.89.0.0/24 --allow-privileged \
+    --feature-gates MutatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true
+  import_images
   until kubectl --kubeconfig kubeconfig --cache-dir kubectl get --raw /readyz &>/dev/null; do sleep 0.2; done
   daemon kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 --root-ca-file cert.pem \
     --enable-hostpath-provisioner --flex-volume-plugin-dir /var/lib/kubelet/volume-plugins
@@ -94,6 +114,11 @@ serve() {
   mkdir /tmp/hostpath_pv
   while sleep 0.2; do find /tmp/hostpath_pv -mindepth 1 -maxdepth 1 -perm 750 -exec chmod 777 {} + || true; done &
   daemon kubelet --kubeconfig kubeconfig --config kubelet.yaml --node-ip $ADDRESS
+  export -f import_images second_node
+  {
+    until [[ -f second-node ]]; do sleep 0.2; done
+    ADDRESS=$ADDRESS unshare --mount bash -c second_node
+  } &
   wait -n
 }
 

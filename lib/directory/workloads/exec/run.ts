@@ -18,6 +18,7 @@ import { isStartedProgram, type ProgramExit } from "../../../process/spawn"
 import { Failure } from "../../../result/failure"
 import { startTrace } from "../../trace/marks"
 import { relocatedVariables } from "../../workspace/relocate"
+import { asOwnerFailure } from "../probe/owner"
 import { commit } from "../sampling/poll-task"
 import { endOfOutput, runInGroup, withRowTimeout } from "../sampling/programs"
 import type { Session } from "../sampling/session"
@@ -93,7 +94,12 @@ export class CommandRun {
     const output = await this.stop()
     const ended = code === null ? "ended the shell that was timing it" : `failed (exit ${code})`
     const message = `The ${flag} command ${ended}.${output && ` Its output ended: ${output}`}`
-    throw new Failure({ code: flag === "--exec" ? "EXEC_FAILED" : "PREPARE_FAILED", message, after_s: times.seconds })
+    const failure = new Failure({
+      code: flag === "--exec" ? "EXEC_FAILED" : "PREPARE_FAILED",
+      message,
+      after_s: times.seconds,
+    })
+    throw (await asOwnerFailure(this.session, message)) ?? failure
   }
 
   /** The processes that are running, apart from `known` ones and their descendants, and the parts of the wrapper. */

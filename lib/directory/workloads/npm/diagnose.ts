@@ -6,6 +6,7 @@ import { type Files, ifExists } from "../../target/files"
 import { removeTree } from "../../target/remove-tree"
 import type { CheckId } from "../probe/checks"
 import { missingOperations } from "../probe/explain"
+import { asOwnerFailure } from "../probe/owner"
 import type { Session } from "../sampling/session"
 import { EXPECTED_FILES } from "./lockfile"
 import type { Exit } from "./process"
@@ -61,6 +62,8 @@ export async function diagnose(
     const message = `npm ci failed, probably for want of inodes (ENOSPC) on the target, which had ${formatCount(inodes)} free for ${formatCount(EXPECTED_FILES)} files. ${said}`
     return new Failure({ code: "NPM_FAILED", path: folder, message, after_s })
   }
+  const ofOwner = await asOwnerFailure(session, `npm ci failed. ${said}`)
+  if (ofOwner) return ofOwner
   const needed = NEEDED.filter((id) => !(session.settings.no_bin_links && ["symlink", "chmod"].includes(id)))
   const missing = await missingOperations(session, needed)
   const cause = missing.length > 0 ? `, and this store lacks: ${missing.join(", ")}.` : "."

@@ -3,6 +3,7 @@ import { measureSpace } from "../../target/describe"
 import { tryOperations } from "../probe"
 import type { Session } from "../sampling/session"
 import type { CheckId } from "./checks"
+import { asOwnerFailure } from "./owner"
 
 /** Those of the operations that do not work on the store. */
 export async function missingOperations(session: Session, needed: CheckId[]): Promise<string[]> {
@@ -23,6 +24,8 @@ export async function explainFailure(
   const { free_bytes, free_inodes } = await measureSpace(session.files, session.dir)
   const isFull = free_bytes === 0 || free_inodes === 0 || /No space left|out of diskspace|disk is full/i.test(output)
   if (isFull) return new Failure({ ...detail, code: "ENOSPC", message: `${detail.message}. ${output}` })
+  const ofOwner = await asOwnerFailure(session, `${detail.message}. ${output}`)
+  if (ofOwner) return ofOwner
   const missing = /quota exceeded/i.test(output) ? [] : await missingOperations(session, needed)
   if (missing.length === 0) return new Failure({ ...detail, message: `${detail.message}. ${output}` })
   const message = `${detail.message}: the store has no ${missing.join(", ")}. ${output}`

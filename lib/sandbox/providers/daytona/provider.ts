@@ -3,7 +3,7 @@ import { ownName } from "../../core/names"
 import type { Provider, ProviderOptions, SandboxSpec } from "../../core/provider"
 import type { Store } from "../../core/store"
 import { waitFor } from "../../core/vendor-calls"
-import { countingRetries, HOSTED, lazy, USUAL_PERSISTENCE, volumeStore } from "../vendor"
+import { countingRetries, creationLimit, HOSTED, lazy, USUAL_PERSISTENCE, volumeStore } from "../vendor"
 import { daytonaConnection } from "./connection"
 import {
   calls,
@@ -128,6 +128,7 @@ export function daytonaProvider(options: ProviderOptions): Provider {
       await find("archil-bench", "sign in")
       return (await open()).scope
     },
+    beforeCreate: creationLimit(300, 60),
     create: countingRetries(async (spec) => daytonaConnection(await start(spec))),
     connect: async (name) => {
       const sandbox = await find(name)

@@ -4,7 +4,7 @@ import type { Connection } from "../../core/connection"
 import { ownName } from "../../core/names"
 import type { Provider, ProviderOptions, SandboxSpec } from "../../core/provider"
 import type { Store } from "../../core/store"
-import { countingRetries, HOSTED, lazy, PlanLimit, USUAL_PERSISTENCE, volumeStore } from "../vendor"
+import { countingRetries, creationLimit, HOSTED, lazy, PlanLimit, USUAL_PERSISTENCE, volumeStore } from "../vendor"
 import { e2bConnection } from "./connection"
 import { allPages, calls, diagnose, type E2b, openE2b, type SandboxInfo } from "./sdk"
 
@@ -106,6 +106,7 @@ export function e2bProvider({ image = "base" }: ProviderOptions): Provider {
       await findSandboxes(e2b, NAME_KEY, "sign in")
       return e2b.scope
     },
+    beforeCreate: creationLimit(1, 1),
     create: countingRetries(start),
     connect: async (name) => {
       const e2b = await open()

@@ -1,35 +1,19 @@
+/** The store `pvc:CLASS`: new PersistentVolumeClaims of one StorageClass. */
 import { timed } from "../../../process/pauses"
 import { Failure, hasCode, UsageError } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import type { ProviderOptions } from "../../core/provider"
-import type { Sandbox } from "../../core/sandbox"
 import { sh } from "../../core/shell"
-import type { Store, Use } from "../../core/store"
+import type { Store } from "../../core/store"
 import { findCopyMethod, findStorageClass } from "./classes"
-import { awaitReady, IN_PROGRESS } from "./events"
-import { type Kubectl, VERBS } from "./kubectl"
+import { CLAIMS, type Claim, type Cluster, OBJECT_NAME, requireWritable } from "./cluster"
+import { copyClaim } from "./copies"
+import { awaitReady, countDelays } from "./events"
+import { VERBS } from "./kubectl"
 import * as manifests from "./manifests"
+import { parseQuantity } from "./quantity"
+import { type Contents, folderFor, type Policies, removeClaim } from "./removal"
 
-interface Claim {
-  metadata: { annotations?: Record<string, string> }
-  spec: { volumeName?: string }
-  status?: { phase?: string; capacity?: { storage: string } }
-}
-
-interface Snapshot {
-  status?: { readyToUse?: boolean; boundVolumeSnapshotContentName?: string; error?: { message?: string } }
-}
-
-/** What the claims of one provider share. */
-export interface Cluster {
-  kubectl: Kubectl
-  options: ProviderOptions
-  /** By class, the node on which its latest claim was bound. */
-  boundOn: Map<string, string>
-}
-
-const CLAIMS = "persistentvolumeclaims"
-const SNAPSHOTS = "volumesnapshots.snapshot.storage.k8s.io"
 const GIB = 2 ** 30
 
 /** Some classes refuse a smaller volume. */
@@ -38,137 +22,169 @@ const SMALLEST_BYTES = 4 * GIB
 /** A file system uses a part of its volume itself. */
 const OVERHEAD = 1.25
 
+const SHARED = "ReadWriteMany"
+
+/** How drivers refuse ReadWriteMany. A quota or a missing right would fail the next claim too. */
+const MODE_REFUSAL =
+  /code = (InvalidArgument|Unimplemented|FailedPrecondition)|access ?mode|capabilit|ReadWrite(Many|Once)|MULTI_NODE/i
+
 function claimBytes({ volumeBytes }: ProviderOptions, needed: number): number {
   return volumeBytes ?? Math.max(SMALLEST_BYTES, Math.ceil((needed * OVERHEAD) / GIB) * GIB)
 }
 
-function retained(kind: string, name: string): Warning {
-  const message = `The ${kind} ${name} remains, and may be billed, as the policy of its class is Retain. Delete it with kubectl, and then the storage behind it.`
-  return { code: "volume-retained", message }
-}
+class ClassClaims {
+  readonly recipe: Store["recipe"] & Policies
+  readonly warnings: Warning[] = []
+  readonly details: Record<string, string> = {}
+  private storageClass: string | undefined
+  private snapshotClass: string | undefined
+  private readonly capacities = new Map<string, number>()
+  /** Of the claims that were written to. A copy has the folder of its source. */
+  private readonly contents = new Map<string, Contents>()
+  /** Whether the recipe is from a ledger. */
+  private readonly isResumed: boolean
 
-function oneWriter({ message }: Error): Warning {
-  return {
-    code: "one-writer",
-    message: `The class refused ReadWriteMany, so it is measured as ReadWriteOnce, with one writer. --access-mode skips this try. ${message}`,
+  constructor(
+    private readonly cluster: Cluster,
+    given: Store["recipe"],
+  ) {
+    this.recipe = { ...given }
+    this.isResumed = given.reclaimPolicy !== undefined
+    this.storageClass = given.spec === "volume" ? undefined : given.spec.slice("pvc:".length)
+    if (this.storageClass === undefined || OBJECT_NAME.test(this.storageClass)) return
+    throw new UsageError(
+      `pvc: takes the name of a StorageClass, as in pvc:gp3; got ${JSON.stringify(this.storageClass)}`,
+    )
   }
-}
 
-function isSnapshotReady({ status }: Snapshot): boolean {
-  const message = status?.error?.message
-  if (!message || IN_PROGRESS.test(message)) return status?.readyToUse === true
-  throw new Failure({ code: "SNAPSHOT_FAILED", message: `The VolumeSnapshot failed: ${message}` })
-}
-
-async function requireWritable(sandbox: Sandbox, { path }: Use): Promise<void> {
-  const { code, stdout } = await sandbox.exec(
-    sh`touch ${path}/probe 2>&1 || { echo "The Pod's user is $(id -u)."; exit 1; }`,
-  )
-  if (code === 0) return
-  const message = `The Pod cannot write to a new volume: ${stdout.trim().replaceAll("\n", ". ")} If the class ignores fsGroup, name the volume's owner with --run-as-user, such as 0.`
-  throw new Failure({ code: "NOT_WRITABLE", path, message })
-}
-
-/**
- * A store is a PersistentVolumeClaim of one StorageClass. `check` adds to the recipe what a deletion must know, so that
- * `teardown` works even if the class is gone.
- */
-export function claimStore({ kubectl, options, boundOn }: Cluster, given: Store["recipe"]): Store {
-  const recipe: Store["recipe"] & { reclaimPolicy?: string; snapshotPolicy?: string } = { ...given }
-  let storageClass = given.spec === "volume" ? undefined : given.spec.slice("pvc:".length)
-  if (storageClass !== undefined && !/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/.test(storageClass)) {
-    throw new UsageError(`pvc: takes the name of a StorageClass, as in pvc:gp3; got ${JSON.stringify(storageClass)}`)
-  }
-  let accessMode = options.accessMode ?? "ReadWriteMany"
-  let snapshotClass: string | undefined
-  const sizes = new Map<string, number>()
-  const warnings: Warning[] = []
-  const details: Record<string, string> = {}
-  const claimOf = (name: string, bytes: number, dataSource?: manifests.ClaimSpec["dataSource"]): object =>
-    manifests.claim({ name, storageClass, accessMode, bytes, dataSource })
-
-  const readClass = async (): Promise<void> => {
+  /** Returns why its claims cannot be copied, if they cannot. */
+  async readClass(): Promise<string | undefined> {
+    const { kubectl } = this.cluster
+    if (this.isResumed) return undefined
     await kubectl.requireRights(["list storageclasses", ...VERBS.map((verb) => `${verb} ${CLAIMS}`)])
-    const found = await findStorageClass(kubectl, storageClass)
+    const found = await findStorageClass(kubectl, this.storageClass)
     const copy = await findCopyMethod(kubectl, found)
-    storageClass = found.metadata.name
-    Object.assign(recipe, { spec: `pvc:${storageClass}`, reclaimPolicy: found.reclaimPolicy })
-    Object.assign(details, { class: storageClass, provisioner: found.provisioner, binding: found.volumeBindingMode })
-    if (copy.kind === "none") Object.assign(store, { fork: undefined, whyNoFork: copy.reason })
-    if (copy.kind !== "snapshot") return
-    snapshotClass = copy.snapshotClass.metadata.name
-    recipe.snapshotPolicy = copy.snapshotClass.deletionPolicy
+    const { provisioner, reclaimPolicy, volumeBindingMode: binding } = found
+    this.storageClass = found.metadata.name
+    Object.assign(this.recipe, { spec: `pvc:${this.storageClass}`, provisioner, reclaimPolicy })
+    Object.assign(this.details, { class: this.storageClass, provisioner, binding, reclaim_policy: reclaimPolicy })
+    if (copy.kind !== "snapshot") return copy.kind === "none" ? copy.reason : undefined
+    this.snapshotClass = copy.snapshotClass.metadata.name
+    this.recipe.snapshotPolicy = copy.snapshotClass.deletionPolicy
+    return undefined
   }
 
-  const create = async (name: string, needed: number): Promise<{ retries: number; seconds: number }> => {
-    const bytes = claimBytes(options, needed)
-    sizes.set(name, bytes)
-    // One Pod mounts the claims of all classes, so they must be in one zone, or on one node.
-    const nodes = [...boundOn].flatMap(([other, node]) => (other === storageClass ? [] : node))
+  retention(forks: boolean): ReturnType<NonNullable<Store["retention"]>> {
+    const { reclaimPolicy, snapshotPolicy } = this.recipe
+    const ofSnapshots = forks && snapshotPolicy ? `, and that of its snapshots is ${snapshotPolicy}` : ""
+    return {
+      policy: `the reclaim policy of the class ${this.storageClass} is ${reclaimPolicy}${ofSnapshots}`,
+      stays: reclaimPolicy === "Retain" || (forks && snapshotPolicy === "Retain"),
+    }
+  }
+
+  manifest(name: string, accessMode: string, needed: number): object {
+    const { storageClass, cluster } = this
+    return manifests.claim({ name, storageClass, accessMode, bytes: claimBytes(cluster.options, needed) })
+  }
+
+  async create(name: string, accessMode: string, needed: number): Promise<{ retries: number; seconds: number }> {
+    const { kubectl, pods, boundOn } = this.cluster
+    const nodes = [...boundOn].flatMap(([other, node]) => (other === this.storageClass ? [] : node))
+    const consumers = this.details.binding === "Immediate" ? [] : [pods.forClaim(name, nodes)]
     const isReady = ({ status }: Claim): boolean => status?.phase === "Bound"
     const [{ object, events }, seconds] = await timed(async () => {
-      await kubectl.create("create a claim", claimOf(name, bytes), manifests.consumerPod(options, name, nodes))
+      await kubectl.create("create a claim", this.manifest(name, accessMode, needed), ...consumers)
       return awaitReady(kubectl, { resource: CLAIMS, name, isReady })
     })
     const node = object.metadata.annotations?.["volume.kubernetes.io/selected-node"]
-    if (node) boundOn.set(storageClass as string, node)
-    Object.assign(details, { access_mode: accessMode, capacity: object.status?.capacity?.storage })
-    await kubectl.delete(["pods"], name)
-    return {
-      seconds,
-      retries: events.filter(({ reason }) => reason === "TriggeredScaleUp" || reason === "Nominated").length,
-    }
+    const capacity = object.status?.capacity?.storage
+    if (node) boundOn.set(this.storageClass as string, node)
+    this.capacities.set(name, Math.max(claimBytes(this.cluster.options, needed), parseQuantity(capacity)))
+    Object.assign(this.details, { capacity })
+    this.noteMode(accessMode)
+    if (consumers.length > 0) await kubectl.delete(["pods"], name)
+    return { seconds, retries: countDelays(events) }
   }
 
-  /** The copy is bound by the Pod that reads it, under either binding mode. */
-  const branch = async (source: string, _: string, name: string): Promise<string> => {
-    const bytes = sizes.get(source) as number
-    if (!snapshotClass) {
-      await kubectl.create("clone the claim", claimOf(name, bytes, { kind: "PersistentVolumeClaim", name: source }))
-      return "by a clone of the claim, mounted in a new Pod"
-    }
-    await kubectl.create("take a snapshot", manifests.snapshot(name, snapshotClass, source))
-    await awaitReady(kubectl, { resource: SNAPSHOTS, name, isReady: isSnapshotReady })
-    const dataSource = { apiGroup: manifests.SNAPSHOT_GROUP, kind: "VolumeSnapshot", name }
-    await kubectl.create("restore the snapshot", claimOf(name, bytes, dataSource))
-    return "by a VolumeSnapshot, restored to a claim and mounted in a new Pod"
+  copy(source: string, name: string, accessMode: string): Promise<string> {
+    const { storageClass, snapshotClass } = this
+    this.contents.set(name, { folder: this.folderOf(source) })
+    const copy = { name, storageClass, accessMode, bytes: this.capacities.get(source) as number }
+    return copyClaim(this.cluster.kubectl, source, copy, snapshotClass)
   }
 
-  const remove = async (name: string): Promise<void> => {
-    const volume = recipe.reclaimPolicy === "Retain" && (await kubectl.get<Claim>(CLAIMS, name))?.spec.volumeName
-    if (volume) warnings.push(retained("PersistentVolume", volume))
-    await kubectl.delete(["pods", CLAIMS], name)
-    const snapshot = recipe.snapshotPolicy && (await kubectl.get<Snapshot>(SNAPSHOTS, name))
-    if (!snapshot) return
-    const content = recipe.snapshotPolicy === "Retain" && snapshot.status?.boundVolumeSnapshotContentName
-    if (content) warnings.push(retained("VolumeSnapshotContent", content))
-    await kubectl.delete([SNAPSHOTS], name)
+  folderOf(name: string): string {
+    return this.contents.get(name)?.folder ?? folderFor(name)
   }
 
-  const store: Store = {
-    name: given.spec,
+  readonly afterMount: NonNullable<Store["afterMount"]> = async (sandbox, { id, path }) => {
+    const [folder, isNew] = [this.folderOf(id), !this.contents.has(id)]
+    this.contents.set(id, { folder, node: sandbox.connection.machine })
+    if (!isNew) return
+    await requireWritable(sandbox, path, sh`mkdir -p ${`${path}/${folder}`}`).catch((error: unknown) => {
+      if (hasCode(error, "NOT_WRITABLE")) this.contents.delete(id)
+      throw error
+    })
+  }
+
+  async remove(name: string): Promise<void> {
+    const contents = this.isResumed ? {} : this.contents.get(name)
+    this.warnings.push(...(await removeClaim(this.cluster, name, this.recipe, contents)))
+  }
+
+  /** If claims of two modes were used, `access_mode` is that of the rows that need no sharing. */
+  private noteMode(mode: string): void {
+    const modes = new Set([this.details.access_mode ?? mode, mode])
+    this.details.access_mode = [...modes].find((one) => one !== SHARED) ?? SHARED
+    if (modes.size > 1) this.details.shared_access_mode = SHARED
+  }
+}
+
+function storeOf(claims: ClassClaims, name: string, accessMode: string): Store {
+  const { recipe, warnings, details, afterMount } = claims
+  return {
+    name,
     recipe,
-    sharing: accessMode === "ReadWriteMany" ? "shared" : "exclusive",
+    sharing: accessMode === SHARED ? "shared" : "exclusive",
     warnings,
     details,
-    provisionHow: "from kubectl create of a claim and a Pod that uses it, until the claim is Bound",
-    check: async () => {
-      if (!given.reclaimPolicy) await readClass()
-      return "its namespace"
-    },
-    // No API tells which access modes a class gives.
-    tryOut: (withNewStore) =>
-      withNewStore(requireWritable).catch((error: unknown) => {
-        if (options.accessMode || !hasCode(error, "PROVISIONING_FAILED")) throw error
-        accessMode = "ReadWriteOnce"
-        store.sharing = "exclusive"
-        return withNewStore(requireWritable).then(() => void warnings.push(oneWriter(error as Error)))
-      }),
-    manifests: (name, needed) => [claimOf(name, claimBytes(options, needed))],
-    create,
-    delete: remove,
+    provisionHow: "from kubectl create of a claim, with a Pod if its class waits for one, until the claim is Bound",
+    retention: (forks) => claims.retention(forks),
+    manifests: (id, needed) => [claims.manifest(id, accessMode, needed)],
+    create: (id, needed) => claims.create(id, accessMode, needed),
+    delete: (id) => claims.remove(id),
     attach: async ({ id, path }) => ({ kind: "volume", source: id, path, readOnly: false }),
-    fork: { how: "by a VolumeSnapshot or a clone", separate: true, branch },
+    subfolder: (id) => claims.folderOf(id),
+    afterMount,
+    fork: {
+      how: "by a VolumeSnapshot or a clone",
+      separate: true,
+      branch: (source, _, id) => claims.copy(source, id, accessMode),
+    },
   }
+}
+
+/** ReadWriteMany is asked for only by work that needs it, as some classes then give other storage, such as NFS. */
+export function classStore(cluster: Cluster, recipe: Store["recipe"]): Store {
+  const claims = new ClassClaims(cluster, recipe)
+  const { accessMode } = cluster.options
+  const store = storeOf(claims, recipe.spec, accessMode ?? "ReadWriteOnce")
+  store.check = async (): Promise<string> => {
+    const whyNoFork = await claims.readClass()
+    if (whyNoFork) Object.assign(store, { fork: undefined, whyNoFork })
+    return "its namespace"
+  }
+  if (accessMode) return store
+  // No API tells which access modes a class gives.
+  const create: Store["create"] = (id, needed) =>
+    claims.create(id, SHARED, needed).catch((error: Failure) => {
+      if (error.code !== "PROVISIONING_FAILED" || !MODE_REFUSAL.test(error.message)) throw error
+      store.sharedForm = undefined
+      const message = `The class refused ReadWriteMany, so only one sandbox can mount a claim of it. ${error.message}`
+      claims.warnings.push({ code: "one-writer", message })
+      throw new Failure({ code: "NOT_SHARED", message }, "unsupported")
+    })
+  store.sharedForm = { ...storeOf(claims, recipe.spec, SHARED), create }
   return store
 }

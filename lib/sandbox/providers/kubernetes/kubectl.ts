@@ -22,6 +22,9 @@ const CHECK_S = 20
 
 /** The user's own kubectl, so that their contexts and credential plugins apply. */
 export class Kubectl {
+  /** By name, what each object that is being waited for has last reported. */
+  readonly waits = new Map<string, string | undefined>()
+
   /** `pin` completes `target`, which the ledger then records. */
   constructor(private readonly target: Pick<ProviderOptions, "context" | "namespace">) {}
 
@@ -69,6 +72,12 @@ export class Kubectl {
     // The server still validates. The client's validation would first download the API's schema.
     const args = ["create", "--validate=false", "--filename=-"]
     await this.run(what, args, JSON.stringify({ apiVersion: "v1", kind: "List", items }))
+  }
+
+  /** Returns the object as the admission rules would store it, and creates nothing. A misspelt field is an error. */
+  async admit<T>(item: object): Promise<T> {
+    const args = ["create", "--dry-run=server", "--validate=strict", "--output=json", "--filename=-"]
+    return JSON.parse(await this.run("create a Pod", args, JSON.stringify(item))) as T
   }
 
   async get<T>(resource: string, name: string): Promise<T | null> {

@@ -10,7 +10,8 @@ import { calls, type ModalClient, type ModalSandbox, openModal } from "./sdk"
 
 const APP = "archil-bench"
 const IMAGE = "node:22.20.0-slim"
-const PACKAGES = "RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl fuse3"
+const PACKAGES =
+  "RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl fuse3 git sqlite3"
 const MIB = 1 << 20
 
 function modalVolume(client: () => Promise<ModalClient>): Store {

@@ -5,7 +5,7 @@ import { ownName } from "../../core/names"
 import type { Provider, SandboxSpec } from "../../core/provider"
 import type { Store } from "../../core/store"
 import { diskStore } from "../../stores/disk"
-import { countingRetries, HOSTED, lazy } from "../vendor"
+import { countingRetries, creationLimit, HOSTED, lazy } from "../vendor"
 import { KeepAlive, runFirstCommand, spriteConnection } from "./connection"
 import { calls, openSprites, type Sprite, type SpritesClient } from "./sdk"
 
@@ -87,6 +87,7 @@ export function spritesProvider(): Provider {
       await find("archil-bench", "sign in")
       return (await open()).scope
     },
+    beforeCreate: creationLimit(10, 60),
     create: countingRetries(start),
     // A Sprite that has paused keeps its mounts, so it counts as running.
     connect: async (name) => {

@@ -42,7 +42,8 @@ function split(text: string): Parts {
   if (atFile) return atFile
   const [, store = "", provider = ""] = /^(.+)@([^@]*)$/s.exec(text) ?? []
   const hasProvider =
-    PROVIDER_NAMES.includes(provider) || /^(volume|disk|archil|loop:\w+|pvc:[^/]*|.*\.jsonc?(#[^/]*)?)$/s.test(store)
+    PROVIDER_NAMES.includes(provider) ||
+    /^(volume|disk|archil|loop:\w+|(pvc|claim):[^/]*|.*\.jsonc?(#[^/]*)?)$/s.test(store)
   return hasProvider ? { store, provider } : { store: text }
 }
 

@@ -19,6 +19,7 @@ import { Contest } from "./contest"
 import { decisionOf } from "./decision"
 import { LastChecks } from "./last-checks"
 import { OtherRows } from "./other-rows"
+import { planOf } from "./plan"
 import { Sandboxes } from "./sandboxes"
 import { screen } from "./screening"
 import { type ChooseSettings, otherRows, withinBudget } from "./settings"
@@ -107,7 +108,13 @@ class Choice {
       return finished
     }
     const onResult = (result: SandboxResult): void => void this.results.set(provider, result)
-    const kind = { command: "choose", metrics: [], describe: () => describe(settings), run } as const
+    const kind = {
+      command: "choose",
+      metrics: [],
+      describe: () => describe(settings),
+      plan: planOf(settings),
+      run,
+    } as const
     return runTrial(kind, { provider, stores, settings }, { ...options, onResult })
   }
 

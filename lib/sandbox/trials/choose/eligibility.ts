@@ -5,6 +5,7 @@ import { type Finding, firstUnanswered, reasonOf, whyRuledOut } from "../../../r
 import type { Warning } from "../../../result/measurement-schema"
 import { formatNumber } from "../../../result/units"
 import type { Candidate } from "./candidate"
+import { outOfTime } from "./sub-trial"
 
 /** The warnings about a store that is known not to keep data, and the reason that each gives. */
 const VOLATILE: Record<string, string> = {
@@ -26,7 +27,9 @@ export function applySetUpFailure(candidate: Candidate, failure: Failure, limitS
   candidate.unusable ??= failure
   candidate.needsTime = failure.code === "BUDGET"
   const cause = asClause(failure.message)
-  if (candidate.needsTime) candidate.unmeasured = `was not ready within ${formatNumber(limitS)} s`
+  const waitedFor = asClause(failure.message.split(`${outOfTime().message} `)[1] ?? "")
+  if (candidate.needsTime)
+    candidate.unmeasured = `was not ready within ${formatNumber(limitS)} s${waitedFor && ` (${waitedFor})`}`
   else if (blameOf(failure) === "ours") candidate.unmeasured = `could not be set up (${cause})`
   else candidate.ruledOut ??= `cannot be used (${cause})`
 }

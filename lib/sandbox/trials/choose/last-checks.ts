@@ -32,7 +32,7 @@ export class LastChecks {
     const { budget, sandboxes } = this
     const lookUp = async (candidate: StoreCandidate): Promise<void> => {
       const { signal } = candidate.trial
-      if (candidate.mayHaveHung || !(await sandboxes.ifOpen(candidate.trial))) return
+      if (candidate.mayHaveHung || !(await sandboxes.ifOpen(candidate))) return
       const { sandbox, dir } = await sandboxes.mountOf(candidate)
       await requireAnswer(candidate, sandbox, budget, {
         script: sh`test -e ${`${dir}/${randomUUID()}`}`,

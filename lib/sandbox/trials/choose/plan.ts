@@ -3,7 +3,7 @@ import { bytesOf, METRICS } from "../../../result/metrics"
 import { counted } from "../../../result/units"
 import { checksOf } from "../checks"
 import { run } from "../run/run"
-import { type Plan, sumPlans } from "../trial"
+import { type Plan, type Setup, sumPlans } from "../trial"
 import { FEWEST_ROUNDS } from "./batch-means"
 import type { Placed } from "./candidates"
 import { type ChooseSettings, decidingRows, otherRows } from "./settings"
@@ -36,4 +36,13 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
     turns(decidingRows(by), rounds, deciding),
     ...otherRows(settings).map((rows) => turns(rows, runs, `${rows.join(", ")}: up to ${counted(runs, "turn")} each`)),
   ])
+}
+
+/** For the candidates on one provider. */
+export function planOf(settings: ChooseSettings): (setup: Setup) => Plan {
+  return ({ provider, stores }) =>
+    planChoice(
+      stores.map((store) => ({ store, provider })),
+      settings,
+    )
 }

@@ -1,9 +1,9 @@
-/** For each provider, the one sandbox that has all its candidates mounted. */
+/** For each provider, the sandbox that has all its candidates mounted, or several where one cannot. */
 import { uniq } from "es-toolkit"
 import { METRICS } from "../../../result/metrics"
 import { Mount, type Volume } from "../../core/mount"
 import type { Sandbox } from "../../core/sandbox"
-import type { Opened } from "../../core/sandbox-manager"
+import { openSideBySide, type SideBySide } from "../side-by-side"
 import type { Trial } from "../trial"
 import { trialWarnings } from "../warnings"
 import type { Budget } from "./budget"
@@ -11,7 +11,7 @@ import type { StoreCandidate } from "./store-candidate"
 import { stopAfter } from "./sub-trial"
 
 export class Sandboxes {
-  private readonly opened = new Map<Trial, Promise<Opened>>()
+  private readonly opened = new Map<Trial, Promise<SideBySide>>()
 
   constructor(
     private readonly candidates: StoreCandidate[],
@@ -29,21 +29,23 @@ export class Sandboxes {
     throw mount
   }
 
-  async ifOpen(trial: Trial): Promise<Sandbox | undefined> {
-    return (await this.opened.get(trial)?.catch(() => undefined))?.sandbox
+  async ifOpen({ trial, volume }: StoreCandidate): Promise<Sandbox | undefined> {
+    const opened = await this.opened.get(trial)?.catch(() => undefined)
+    const mount = opened?.mounts.get(volume as Volume)
+    return mount instanceof Mount ? mount.sandbox : opened?.sandboxes[0]
   }
 
   async close(trial: Trial): Promise<void> {
-    const sandbox = await this.ifOpen(trial)
+    const opened = await this.opened.get(trial)?.catch(() => undefined)
     this.opened.delete(trial)
-    if (sandbox) await trial.manager.close(sandbox)
+    for (const sandbox of opened?.sandboxes ?? []) await trial.manager.close(sandbox)
   }
 
   async closeAll(): Promise<void> {
     await Promise.all([...this.opened.keys()].map((trial) => this.close(trial)))
   }
 
-  private open(trial: Trial): Promise<Opened> {
+  private open(trial: Trial): Promise<SideBySide> {
     const opening =
       this.opened.get(trial) ?? stopAfter(this.budget.leftS, trial.signal, ({ signal }) => this.start(trial, signal))
     this.opened.set(trial, opening)
@@ -51,7 +53,7 @@ export class Sandboxes {
   }
 
   /** The programs of the rows are installed here, so that no turn's limit includes that. */
-  private async start(trial: Trial, signal: AbortSignal): Promise<Opened> {
+  private async start(trial: Trial, signal: AbortSignal): Promise<SideBySide> {
     const { manager, provider, settings } = trial
     const usable = this.candidates.filter((candidate) => candidate.trial === trial && !candidate.unusable)
     const samePath = settings.project !== undefined
@@ -61,12 +63,13 @@ export class Sandboxes {
       samePath,
     }))
     trial.progress({ phase: `starting a sandbox on ${provider.name}` })
-    const opened = await manager.open(wanted, undefined, signal)
-    for (const program of uniq(
-      settings.only.filter((row) => row !== "attach").flatMap((row) => METRICS[row].program ?? []),
-    )) {
-      const failure = await manager.provideProgram(opened.sandbox, program, signal)
-      if (failure) for (const { recorder } of usable) recorder.warn(trialWarnings.notInstalled(failure.message))
+    const opened = await openSideBySide(trial, wanted, signal)
+    const programs = uniq(settings.only.filter((row) => row !== "attach").flatMap((row) => METRICS[row].program ?? []))
+    for (const sandbox of opened.sandboxes) {
+      for (const program of programs) {
+        const failure = await manager.provideProgram(sandbox, program, signal)
+        if (failure) for (const { recorder } of usable) recorder.warn(trialWarnings.notInstalled(failure.message))
+      }
     }
     return opened
   }

@@ -1,7 +1,7 @@
 /** The checks before the rounds. Each candidate has a sandbox of its own, so that one that hangs delays no other. */
 import { Semaphore } from "es-toolkit"
 import { blameOf } from "../../../result/blame"
-import { asClause, Failure } from "../../../result/failure"
+import { asClause, Failure, hasCode } from "../../../result/failure"
 import { firstUnanswered } from "../../../result/findings/finding"
 import { findingsOf } from "../../../result/findings/saved"
 import { safeFailure } from "../../../result/redact"
@@ -33,7 +33,7 @@ function mountFirst(candidate: StoreCandidate, limitS: number): Promise<Mount> {
       return manager.openWith({ volume: candidate.volume, role: "writer" })
     }
     return open().catch(async (error: unknown) => {
-      const failure = safeFailure(signal.reason ?? error)
+      const failure = safeFailure(hasCode(error, "BUDGET") ? error : (signal.reason ?? error))
       if (!isWorthRetry(failure)) throw failure
       const mount = await open()
       candidate.retakes.push(failure)

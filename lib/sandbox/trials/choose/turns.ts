@@ -71,8 +71,9 @@ export class Turns implements Executor<StoreCandidate, TurnPlan, TurnSample> {
     if (this.isAcrossProviders) await this.sandboxes.closeAll()
   }
 
-  async settle({ trial, store }: StoreCandidate): Promise<void> {
-    const sandbox = await this.sandboxes.ifOpen(trial)
+  async settle(candidate: StoreCandidate): Promise<void> {
+    const { trial, store } = candidate
+    const sandbox = await this.sandboxes.ifOpen(candidate)
     if (!sandbox || this.budget.leftS <= 0) return
     await stopAfter(this.budget.leftS, trial.signal, ({ signal }) =>
       // If the sandbox is lost, the next turn on it finds that out.

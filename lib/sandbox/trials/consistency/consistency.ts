@@ -4,7 +4,7 @@ import { safeFailure } from "../../../result/redact"
 import type { CheckResult, Consistency } from "../../../result/trial-schemas/consistency"
 import { CHANGE_IDS } from "../../agent/peer/changes"
 import { onOneMachine, type Volume } from "../../core/mount"
-import type { Role, Store } from "../../core/store"
+import { forSharing, type Role, type Store } from "../../core/store"
 import { hostFolderSpec, prepareHostFolder } from "../host-folder"
 import { lookAgain, recordEnvironment } from "../steps"
 import type { StoreRecorder } from "../store-recorder"
@@ -70,7 +70,9 @@ class StoreTrial {
     const { trial, recorder, found } = this
     try {
       trial.signal.throwIfAborted()
-      const { volume } = await trial.manager.createStore(recorder.store, BYTES_WRITTEN)
+      const volume =
+        (await trial.manager.createSharedForm(recorder.store, BYTES_WRITTEN)) ??
+        (await trial.manager.createStore(recorder.store, BYTES_WRITTEN)).volume
       await writeFirstFile(trial, volume)
       await this.measure(volume)
       await this.closePeers()
@@ -94,7 +96,7 @@ class StoreTrial {
 
   private async measure(volume: Volume): Promise<void> {
     const { trial, recorder, found } = this
-    const [firstRole, secondRole] = ROLES[recorder.store.sharing] as [Role, Role?]
+    const [firstRole, secondRole] = ROLES[volume.store.sharing] as [Role, Role?]
     const first = await this.openPeer(volume, firstRole)
     await recordEnvironment(trial, recorder, first.mount)
     await first.call("makeFolder", { name: "" })
@@ -188,9 +190,9 @@ class StoreTrial {
 
   /** The next sandbox mounts the store as the first one did. */
   private async handOff(volume: Volume): Promise<void> {
-    const { trial, recorder, handoff } = this
+    const { trial, handoff } = this
     if (!handoff) return
-    const next = await this.openPeer(volume, ROLES[recorder.store.sharing][0] as Role, false)
+    const next = await this.openPeer(volume, ROLES[volume.store.sharing][0] as Role, false)
     await this.check("handoff", () => checkHandoff(trial, next, handoff))
   }
 
@@ -203,11 +205,7 @@ class StoreTrial {
     for (const [id] of this.dueChecks()) this.found.checks[id] = unsupported(detail)
   }
 
-  private async openPeer(
-    volume: Volume,
-    role: Role,
-    needsSqlite = this.recorder.store.sharing === "shared",
-  ): Promise<Peer> {
+  private async openPeer(volume: Volume, role: Role, needsSqlite = volume.store.sharing === "shared"): Promise<Peer> {
     const { trial, recorder } = this
     const { manager, signal } = trial
     trial.announce(`${recorder.store.name}: starting a sandbox for the ${role}`)
@@ -242,7 +240,7 @@ class StoreTrial {
 
 function plan({ stores }: Setup): Plan {
   return sumPlans(
-    stores.map((store) => {
+    stores.map(forSharing).map((store) => {
       const clients = ROLES[store.sharing].length
       const alone = `${RANDOM_STEPS} random operations`
       const shared = `${CHANGE_IDS.length} kinds of change, ${REPEATS} times each, seen from a second sandbox`

@@ -90,6 +90,7 @@ export function runExplanation(
     command: "explain",
     metrics: [],
     describe: () => pick(settings, ["try", "budget_s", "margin_pct", "settle_s"]),
+    plan: () => planExplanation({ store, provider, settings }),
     run: (trial: Trial) => run(trial, createContext(trial, settings, budget), variants),
   } as const
   return runTrial(kind, { provider, stores: [store], settings }, options)

@@ -4,7 +4,7 @@ import { UsageError } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { bytesOf, METRICS, type MetricId } from "../../../result/metrics"
 import type { LoadStep } from "../../../result/trial-schemas/load"
-import type { Store } from "../../core/store"
+import { forSharing, type Store } from "../../core/store"
 import { FixedCount, type Position } from "../fixed-count"
 import { type Executor, schedule } from "../schedule"
 import type { StoreRecorder } from "../store-recorder"
@@ -59,7 +59,7 @@ function plan({ provider, stores, settings }: Setup): Plan {
       ],
     }
   }
-  return sumPlans(stores.flatMap((store) => counts.map((count) => planStep(store, count))))
+  return sumPlans(stores.map(forSharing).flatMap((store) => counts.map((count) => planStep(store, count))))
 }
 
 function hasNoFigure({ rows }: LoadStep): boolean {
@@ -75,7 +75,7 @@ async function run(trial: Trial): Promise<void> {
     onTurn: (recorder, samples, failure) => {
       if (failure && !trial.signal.aborted) trial.fault(failure)
       const steps = poolSteps(compact(samples))
-      const shared_store = recorder.store.sharing === "shared"
+      const shared_store = forSharing(recorder.store).sharing === "shared"
       if (!shared_store) recorder.warn(storePerSandbox(recorder.store))
       recorder.result.load = { shared_store, steps, flattens_at: flattening(steps) }
       trial.save()

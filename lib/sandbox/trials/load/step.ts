@@ -7,7 +7,7 @@ import { safeFailure } from "../../../result/redact"
 import type { LoadStep } from "../../../result/trial-schemas/load"
 import { onOneMachine, type Volume } from "../../core/mount"
 import { sh } from "../../core/shell"
-import type { Store } from "../../core/store"
+import { forSharing, type Store } from "../../core/store"
 import { bench } from "../bench"
 import { roomNeeded } from "../rows"
 import type { Attempt, Outcome } from "../schedule"
@@ -80,10 +80,13 @@ export class Step {
   private async createAll(): Promise<void> {
     const { trial, count } = this
     const { store } = this.recorder
-    const shared = store.sharing === "shared"
-    const room = roomNeeded(trial.settings) * (shared ? count : 1)
-    await inParallel(Array.from({ length: shared ? 1 : count }), trial.settings.concurrency, async () => {
-      this.volumes.push((await trial.manager.createStore(store, room)).volume)
+    const room = roomNeeded(trial.settings)
+    const ofForm = await trial.manager.createSharedForm(store, room * count)
+    if (ofForm) this.volumes.push(ofForm)
+    const shared = forSharing(store).sharing === "shared"
+    const missing = (shared ? 1 : count) - this.volumes.length
+    await inParallel(Array.from({ length: missing }), trial.settings.concurrency, async () => {
+      this.volumes.push((await trial.manager.createStore(store, shared ? room * count : room)).volume)
     })
     if (shared) this.volumes = Array.from({ length: count }, () => this.volumes[0] as Volume)
     this.participants = await openSandboxes(trial, this.volumes, shared ? "peer" : "writer")
@@ -122,7 +125,7 @@ export class Step {
   private async prepareReaders(): Promise<(index: number) => string> {
     const { trial, count } = this
     const { signal, settings } = trial
-    const { store } = this.recorder
+    const store = forSharing(this.recorder.store)
     if (readsInNewSandboxes(store, count)) {
       await closeSandboxes(trial, this.participants.splice(0))
       this.participants = await openSandboxes(trial, this.volumes, "reader")

@@ -1,7 +1,7 @@
 import { Failure, UsageError } from "../../../result/failure"
 import type { Persistence, TwoWriters } from "../../../result/trial-schemas/persistence"
 import type { Volume } from "../../core/mount"
-import type { Store } from "../../core/store"
+import { forSharing, type Store } from "../../core/store"
 import { hostFolderSpec, prepareHostFolder } from "../host-folder"
 import { tolerate } from "../steps"
 import type { Plan, Setup, Trial, TrialKind } from "../trial"
@@ -29,7 +29,7 @@ function choose({ provider, stores }: Setup): Chosen {
 
 function whyNotTwoWriters(store: Store | undefined): string | null {
   if (!store) return "There is no store that outlasts a sandbox."
-  return store.sharing === "shared" ? null : "Only one sandbox at a time may write it."
+  return forSharing(store).sharing === "shared" ? null : "Only one sandbox at a time may write it."
 }
 
 function plan(setup: Setup): Plan {
@@ -58,8 +58,12 @@ function plan(setup: Setup): Plan {
 /** Returns the store, or the reason why there is none. */
 async function createStore(trial: Trial, store: Store | undefined, whyAbsent: string): Promise<Volume | string> {
   if (!store) return whyAbsent
-  const created = await tolerate(trial, () => trial.manager.createStore(store, MARKER_ROOM_BYTES))
-  return created instanceof Failure ? created.message : created.volume
+  const { manager } = trial
+  const create = async (): Promise<Volume> =>
+    (await manager.createSharedForm(store, MARKER_ROOM_BYTES)) ??
+    (await manager.createStore(store, MARKER_ROOM_BYTES)).volume
+  const created = await tolerate(trial, create)
+  return created instanceof Failure ? created.message : created
 }
 
 async function twoWriters(trial: Trial, store: Store | undefined, volume: Volume | string): Promise<TwoWriters> {

@@ -1,7 +1,9 @@
 import { unlessPaused } from "../../../process/pauses"
 import { Failure } from "../../../result/failure"
+import { type MetricId, metricsIn } from "../../../result/metrics"
 import { succeeded } from "../../../result/statistics"
 import type { Volume } from "../../core/mount"
+import type { Store } from "../../core/store"
 import { FixedCount, type Position } from "../fixed-count"
 import { roomNeeded, roundsOf } from "../rows"
 import { type Outcome, schedule } from "../schedule"
@@ -40,11 +42,18 @@ function record({ recorder }: Provisioning, samples: Sample[]): void {
   recorder.record("provision", measurement)
 }
 
-/** Creates each store as often as the provision row needs, and at least once. */
+/** The row `visibility` creates a store's `sharedForm` itself. */
+export function needsFirstStore({ sharedForm }: Store, measures: (row: MetricId) => boolean): boolean {
+  return !sharedForm || metricsIn("run").some((row) => row !== "visibility" && measures(row))
+}
+
+/** Creates each store as often as the provision row needs, or else once. */
 export async function provision(trial: Trial): Promise<StoreRun[]> {
   const states = trial.recorders.map((recorder): Provisioning => ({ recorder }))
   const countOf = ({ recorder }: Provisioning): number =>
-    recorder.awaits("provision") ? roundsOf("provision", trial) : 1
+    recorder.awaits("provision")
+      ? roundsOf("provision", trial)
+      : Number(needsFirstStore(recorder.store, (row) => recorder.awaits(row)))
   const rule = new FixedCount<Provisioning, Sample>(states, {
     countOf,
     onTurn: (state, samples, failure) => {

@@ -2,7 +2,7 @@ import { durationOf, type TrialSettings } from "../../../options/settings"
 import { Failure } from "../../../result/failure"
 import { bytesOf, byWorkload, METRICS, type MetricId, metricsIn } from "../../../result/metrics"
 import { counted, formatBytes, formatCount } from "../../../result/units"
-import type { Store } from "../../core/store"
+import { forSharing, type Store } from "../../core/store"
 import { checksOf } from "../checks"
 import { isColdRow, requireNewMount } from "../cold-turn"
 import { consistency } from "../consistency/consistency"
@@ -13,9 +13,9 @@ import { awaiting, inNewSandbox, type MountedStore, writeFirstFile } from "../st
 import { type Plan, type Setup, sumPlans, type Trial, type TrialKind } from "../trial"
 import { measureAttach, measureColdExec } from "./attach"
 import { measureCheckpoint, measureFork } from "./fork"
-import { provision } from "./provision"
+import { needsFirstStore, provision } from "./provision"
 import { measureWrites, readCold, readInPlace } from "./turns"
-import { measureVisibility } from "./visibility"
+import { measureSharedForms, measureVisibility } from "./visibility"
 
 const ROWS = metricsIn("run")
 
@@ -41,7 +41,7 @@ function whyUnsupported(row: MetricId, store: Store): string | null {
   }
   if ((row === "visibility" || row === "attach") && isPrivate)
     return "A sandbox's own disk cannot be attached to a second sandbox."
-  if (row === "visibility" && store.sharing === "exclusive") {
+  if (row === "visibility" && forSharing(store).sharing === "exclusive") {
     return `Only one sandbox may mount the store at a time${store.recipe.cwd ? ': its store file does not say "shared": true' : ""}.`
   }
   if (row === "visibility") return store.whyNoVisibility ?? null
@@ -98,7 +98,8 @@ function plan(setup: Setup): Plan {
   return sumPlans([
     {
       sandboxes: writersRows(settings).flatMap(storesFor).length > 0 ? 1 : 0,
-      stores: stores.filter(({ create }) => create).length,
+      stores: stores.filter((store) => store.create && needsFirstStore(store, (row) => storesFor(row).includes(store)))
+        .length,
       bytes_written: untimedFiles * fileBytes,
     },
     step("provision", `create it ${counted(rounds("provision"), "time")}`, {
@@ -107,7 +108,14 @@ function plan(setup: Setup): Plan {
     }),
     ...writing,
     step("visibility", `${counted(rounds("visibility"), "round")}, watched from a second sandbox`, {
-      sandboxes: 1 + count("visibility", (store) => store.watchedOnlyOnceWritten),
+      sandboxes:
+        1 +
+        count("visibility", (store) => store.watchedOnlyOnceWritten) +
+        Math.min(
+          1,
+          count("visibility", (store) => store.sharedForm),
+        ),
+      stores: count("visibility", (store) => store.sharedForm),
     }),
     ...reading,
     ...cold,
@@ -136,7 +144,10 @@ async function measure(trial: Trial): Promise<void> {
   const toMount = stores.filter(({ recorder }) => recorder.awaits(...rows) || (checkpoints && recorder.store.fork))
   const asWriter = async (mounted: MountedStore[]): Promise<void> => {
     await measureWrites(trial, mounted)
-    await measureVisibility(trial, mounted)
+    await measureVisibility(
+      trial,
+      mounted.filter(({ recorder }) => !recorder.store.sharedForm),
+    )
     for (const store of mounted) {
       if (store.recorder.store.sharing === "private") await readInPlace(trial, store)
       await measureCheckpoint(trial, store)
@@ -144,6 +155,7 @@ async function measure(trial: Trial): Promise<void> {
   }
   await inNewSandbox(trial, toMount, "writer", rows, asWriter, trial.settings.project !== undefined)
   await readCold(trial, stores)
+  await measureSharedForms(trial)
   if (trial.settings.cold) await measureColdExec(trial, stores)
   await measureAttach(trial, stores)
   await measureFork(trial, stores)

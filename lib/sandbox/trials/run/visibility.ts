@@ -8,10 +8,12 @@ import type { Measurement } from "../../../result/measurement-schema"
 import { median, succeeded } from "../../../result/statistics"
 import { type ClockOffset, measureOffset } from "../../core/clock-offset"
 import { isOnWritersMachine, type Mount } from "../../core/mount"
+import type { Sandbox } from "../../core/sandbox"
 import { bench } from "../bench"
 import { roundsOf } from "../rows"
 import { attempt, readIfExists } from "../steps"
-import { awaiting, inNewSandbox, type MountedStore, takeTurns } from "../store-run"
+import type { StoreRecorder } from "../store-recorder"
+import { awaiting, inNewSandbox, type MountedStore, type StoreRun, takeTurns } from "../store-run"
 import type { Trial } from "../trial"
 import { trialWarnings } from "../warnings"
 
@@ -23,6 +25,7 @@ interface WatchedStore extends MountedStore {
 type Round = NonNullable<Measurement["rounds"]>[number]
 
 const WEEK_S = 7 * 24 * 3600
+const MARKER_ROOM_BYTES = 2 ** 20
 
 /** Turns the rounds' raw lags into the visibility row. `skew` is the watcher's clock minus the writer's. */
 export function judgeLags(rounds: Round[], skew: ClockOffset, limitS: number): Measurement {
@@ -117,12 +120,18 @@ function sampleRound(trial: Trial, store: WatchedStore, index: number, retake: n
 }
 
 async function measureStores(trial: Trial, stores: WatchedStore[]): Promise<void> {
-  const [first] = stores
-  if (!first) return
   trial.progress({ phase: "comparing the clocks" })
-  const writer = await measureOffset(first.mount.sandbox, trial.signal)
-  const watcher = await measureOffset(first.watcher.sandbox, trial.signal)
-  const skew = { offset: watcher.offset - writer.offset, uncertainty: watcher.uncertainty + writer.uncertainty }
+  const offsets = new Map<Sandbox, ClockOffset>()
+  for (const sandbox of new Set(stores.flatMap(({ mount, watcher }) => [mount.sandbox, watcher.sandbox]))) {
+    offsets.set(sandbox, await measureOffset(sandbox, trial.signal))
+  }
+  const skewOf = (store: WatchedStore): ClockOffset => {
+    const [writer, watcher] = [store.mount, store.watcher].map(({ sandbox }) => offsets.get(sandbox)) as [
+      ClockOffset,
+      ClockOffset,
+    ]
+    return { offset: watcher.offset - writer.offset, uncertainty: watcher.uncertainty + writer.uncertainty }
+  }
 
   await takeTurns<WatchedStore, Round>(trial, stores, ["visibility"], {
     take: async (store, { run, runs }, { retake }) => {
@@ -130,7 +139,7 @@ async function measureStores(trial: Trial, stores: WatchedStore[]): Promise<void
       return { sample: await sampleRound(trial, store, run - 1, retake) }
     },
     finish: (store, rounds) => {
-      const measurement = judgeLags(rounds, skew, trial.settings.timeout_s)
+      const measurement = judgeLags(rounds, skewOf(store), trial.settings.timeout_s)
       if (trial.provider.oneMachine || isOnWritersMachine(store.watcher, store.volume))
         measurement.warnings.push(trialWarnings.oneMachine("visibility"))
       store.recorder.record("visibility", measurement.status === "ok" ? { ...measurement, sandboxes: 1 } : measurement)
@@ -147,4 +156,20 @@ export function measureVisibility(trial: Trial, writers: MountedStore[]): Promis
     }))
     return attempt(trial, stores, ["visibility"], () => measureStores(trial, stores))
   })
+}
+
+/** Measures the row on a second store, for each store whose usual form allows one sandbox. */
+export async function measureSharedForms(trial: Trial): Promise<void> {
+  const create = async (recorder: StoreRecorder): Promise<StoreRun[]> => {
+    const { sharedForm, name } = recorder.store
+    if (!sharedForm || !recorder.awaits("visibility")) return []
+    trial.announce(`${name}: creating a store that can be shared`)
+    const made = await attempt(trial, [{ recorder }], ["visibility"], () =>
+      trial.manager.createStore(sharedForm, MARKER_ROOM_BYTES),
+    )
+    return made ? [{ recorder, volume: made.volume }] : []
+  }
+  const stores = (await Promise.all(trial.recorders.map(create))).flat()
+  await inNewSandbox(trial, stores, "writer", ["visibility"], (mounted) => measureVisibility(trial, mounted))
+  for (const { volume } of stores) await trial.manager.deleteStore(volume)
 }

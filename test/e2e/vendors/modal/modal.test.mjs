@@ -69,6 +69,7 @@ serviceSuite(modal, () => {
       memoryMiB: 4096,
       region: "us-west",
       timeoutS: 2701,
+      image: expect.arrayContaining([expect.stringMatching(/apt-get install .* git sqlite3/)]),
     })
   })
 

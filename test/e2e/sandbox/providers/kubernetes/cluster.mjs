@@ -4,7 +4,10 @@ import { join } from "node:path"
 import { afterAll, beforeAll, expect } from "vitest"
 import { root } from "../../../../support/cli.mjs"
 import { IMAGE, startKubernetes } from "../../../../support/engines/engine.mjs"
+import { until } from "../../../../support/process.mjs"
 import { workplace } from "../../../../support/trial.mjs"
+
+export const SMALL = ["--size=1MiB", "--creates=5", "--runs=1", "--rounds=1", "--settle=0"]
 
 export const ON_CLUSTER = ["kubernetes", "--image", IMAGE]
 
@@ -29,8 +32,13 @@ export function useCluster() {
       }),
     apply: (...items) => cluster.kubectl("apply -f -", JSON.stringify({ apiVersion: "v1", kind: "List", items })),
     place: (env = cluster.env) => workplace(env),
+    async addSecondNode() {
+      writeFileSync(join(fixture.dir, "kubernetes.sh.state", "second-node"), "")
+      const taints = "get node second --ignore-not-found -o jsonpath={.metadata.name}{.spec.taints}"
+      await until("the second node", () => cluster.kubectl(taints) === "second", 180_000)
+    },
     expectNothingLeft(place) {
-      expect(cluster.kubectl("get pods,pvc --all-namespaces -o name")).toBe("")
+      expect(cluster.kubectl("get pods,pvc --all-namespaces -o name --selector owner!=user")).toBe("")
       expect(place.ledgers()).toEqual([])
     },
   }
@@ -61,4 +69,10 @@ export function storageClass(name, more = {}) {
     provisioner: "kubernetes.io/host-path",
     ...more,
   }
+}
+
+/** The `nodeAffinity` of a volume that one node can reach, as in a zone that has no other. */
+export function onlyOn(node) {
+  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }]
+  return { required: { nodeSelectorTerms: [{ matchExpressions }] } }
 }

@@ -5,10 +5,8 @@ import { IMAGE } from "../../../../support/engines/engine.mjs"
 import { statuses } from "../../../../support/measurements.mjs"
 import { missing } from "../../../../support/mounts/index.mjs"
 import { until } from "../../../../support/process.mjs"
-import { ON_CLUSTER, storageClass, useCluster } from "./cluster.mjs"
+import { ON_CLUSTER, SMALL, storageClass, useCluster } from "./cluster.mjs"
 import { startCsiStandIn } from "./csi-stand-in.mjs"
-
-const SMALL = ["--size=1MiB", "--creates=5", "--runs=1", "--rounds=1", "--settle=0"]
 
 describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400_000 }, () => {
   const cluster = useCluster()
@@ -59,9 +57,15 @@ describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400
     await expectRefusal([], 1, /exceeded quota: none/)
   })
 
-  test("each volume that a Retain policy keeps is reported", async () => {
+  test("volumes that a Retain policy keeps are in the plan, need --yes, and are reported", async () => {
     cluster.apply(storageClass("retained", { reclaimPolicy: "Retain" }))
-    const { code, result } = await run("--store=pvc:retained", "--only=provision", "--volume-size=1GiB")
+    const args = ["--store=pvc:retained", "--only=provision", "--volume-size=1GiB", "--rounds=2"]
+    const { plan } = JSON.parse((await run(...args, "--dry-run")).stdout)
+    expect(plan.steps.at(-1)).toMatch(
+      /2 volumes of pvc:retained: the reclaim policy of the class retained is Retain.*--yes/,
+    )
+    await expectRefusal(args, 2, /would create 2 volumes of pvc:retained, where .* is Retain.* or give --yes/)
+    const { code, result } = await run(...args, "--yes")
     const query = 'get pv -o jsonpath={.items[?(@.spec.storageClassName=="retained")].metadata.name}'
     const kept = cluster.kubectl(query).split(" ")
     const reported = result.stores[0].warnings.filter((warning) => warning.code === "volume-retained")
@@ -82,6 +86,7 @@ describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400
       env: { PATH: "" },
     })
     expect([code, stderr]).toEqual([0, expect.stringContaining('"kind": "PersistentVolumeClaim"')])
+    expect(JSON.parse(stdout).plan.steps.at(-1)).toMatch(/7 volumes of volume: its reclaim policy could not be read/)
     const pod = JSON.parse(stdout).plan.manifests[1]
     const accepted = cluster.kubectl(
       "create -n bench --dry-run=server --validate=strict -o json -f -",
@@ -129,19 +134,26 @@ describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400
   describe("with a stand-in for a CSI driver", () => {
     let stop
     beforeAll(() => {
-      stop = startCsiStandIn(cluster)
+      ;({ stop } = startCsiStandIn(cluster))
     })
     afterAll(() => stop?.())
 
-    test("a class that refuses ReadWriteMany has one writer, and forks by snapshot", async () => {
+    test("a class that refuses ReadWriteMany has one writer, and a snapshot is restored at its own size", async () => {
       const { code, result, stderr } = await run("--store=pvc:snapshots", "--only=visibility,fork")
       expect(code, stderr).toBe(0)
       const [store] = result.stores
       expect(statuses(store)).toEqual({ visibility: "unsupported", fork: "ok" })
       expect(store.measurements.fork).toMatchObject({ sha_ok: true, how: expect.stringMatching(/VolumeSnapshot/) })
       expect(store.details.access_mode).toBe("ReadWriteOnce")
-      expect(codes(store)).toEqual(expect.arrayContaining(["one-writer", "volume-retained"]))
+      expect(codes(store)).toEqual(expect.arrayContaining(["one-writer"]))
       expect(cluster.kubectl("get volumesnapshots -A -o name")).toBe("")
+    })
+
+    test("snapshots that are retained need --yes only for fork, and are reported", async () => {
+      const store = "--store=pvc:kept-snapshots"
+      expect((await run(store, "--only=provision")).code).toBe(0)
+      await expectRefusal([store, "--only=fork"], 2, /that of its snapshots is Retain/)
+      expect(codes((await run(store, "--only=fork", "--yes")).result.stores[0])).toContain("volume-retained")
     })
 
     test("a driver with no snapshot class forks by cloning, or not at all", async () => {

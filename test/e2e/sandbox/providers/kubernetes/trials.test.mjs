@@ -34,7 +34,13 @@ describe.skipIf(missing("kubernetes"))("on a real cluster", { timeout: 400_000 }
       for (const row of ["read", "visibility"]) expect(codes(store.measurements[row])).toContain("one-machine")
     }
     expect(result.stores.map(({ details }) => details)).toMatchObject([
-      { class: "standard", binding: "Immediate", access_mode: "ReadWriteMany", capacity: "4Gi" },
+      {
+        class: "standard",
+        binding: "Immediate",
+        access_mode: "ReadWriteOnce",
+        shared_access_mode: "ReadWriteMany",
+        capacity: "4Gi",
+      },
       { class: "late", binding: "WaitForFirstConsumer" },
     ])
     expect(result.settings.provider).toMatchObject({ context: "fixture", namespace: "bench" })
@@ -42,7 +48,7 @@ describe.skipIf(missing("kubernetes"))("on a real cluster", { timeout: 400_000 }
   })
 
   test("choose names the faster of two classes", async ({ onTestFinished }) => {
-    onTestFinished(startCsiStandIn(cluster))
+    onTestFinished(startCsiStandIn(cluster).stop)
     const candidates = ["pvc:plain@kubernetes", "pvc:late@kubernetes"]
     // Only the stand-in's volumes are in a folder named csi, so its class is plainly slower.
     const commit = '! grep -q "/csi/.* $BENCH_MOUNT " /proc/self/mountinfo || sleep 0.5'
