@@ -35,6 +35,8 @@ struct Observations {
   bool is_one_folder = false;
   // The calls on files of any file system.
   int64_t file_calls = 0;
+  // The time of the calls on the store whose files have one of the suffixes that were asked for.
+  int64_t suffix_ns = 0;
   // How often a thread has been stopped. It needs no lock.
   std::atomic<int64_t> stops{0};
   // Sampled: the time in page faults of `mappers`, with no call on the store in flight.

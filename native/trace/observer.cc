@@ -46,6 +46,12 @@ bool IsOnPipeOrDevice(pid_t tid, const OpenCall& call, int64_t result) {
   return S_ISFIFO(mode) || S_ISCHR(mode);
 }
 
+// The call may have waited for either end.
+bool MovesThroughPipe(pid_t tid, const OpenCall& call) {
+  const mode_t mode = call.other_fd < 0 ? 0 : CachedMode(FdPath(tid, call.other_fd));
+  return S_ISFIFO(mode) || S_ISSOCK(mode);
+}
+
 }  // namespace
 
 Observer::Observer(const Value& parameters, pid_t command, const Calibration& calibration, Observations& observations)
@@ -56,6 +62,7 @@ Observer::Observer(const Value& parameters, pid_t command, const Calibration& ca
       marker_(parameters["marker"].AsString()),
       ignored_name_(parameters["ignoredName"].AsString()),
       own_folders_(SetOf(parameters["ownFolders"])),
+      suffixes_(SetOf(parameters["suffixes"])),
       types_({SetOf(parameters["localTypes"]), SetOf(parameters["memoryTypes"])}) {}
 
 void Observer::OnEntry(Task& task, const Registers& registers) {
@@ -98,6 +105,10 @@ void Observer::Observe(Task& task, const Syscall& syscall, const Registers& regi
     }
   }
   if (!call) return;
+  if (syscall.role == Role::kTransfer) {
+    const int8_t other = call->kind == Kind::kRead ? syscall.operand.fd : syscall.extra;
+    call->other_fd = static_cast<int>(registers.arguments[other]);
+  }
 
   const Mount::Class where = call->place.mount->where;
   if (where == Mount::Class::kKernel || (may_mark && NameOf(call->place.path).rfind(ignored_name_, 0) == 0)) return;
@@ -130,6 +141,10 @@ void Observer::OnExit(Task& task, int64_t result, int64_t now_ns) {
   if (is_lookup && result == -ENOENT) call.kind = Kind::kMissing;
   if (latency.slept && IsOnPipeOrDevice(tid, call, result)) latency = {0, false};
   const bool is_on_store = scope_->Contains(call.place);
+  if (latency.slept && MovesThroughPipe(tid, call)) {
+    latency = {0, false};
+    if (is_on_store) NoteUnseen("pipe-copy", task);
+  }
   if (call.awaits_holder && latency.ns > kHeldLockNs) {
     latency.slept = false;
     if (is_on_store) NoteUnseen("held-lock", task);
@@ -139,6 +154,10 @@ void Observer::OnExit(Task& task, int64_t result, int64_t now_ns) {
 
   const Account account = AccountOf(task, call, result >= 0 ? Scope::Outcome::kSucceeded : Scope::Outcome::kFailed);
   const std::lock_guard lock(observations_.mutex);
+  const size_t dot = call.place.path.rfind('.');
+  if (is_on_store && dot != std::string::npos && suffixes_.count(call.place.path.substr(dot)) > 0) {
+    observations_.suffix_ns += latency.ns;
+  }
   observations_.tally.End(tid, account, now_ns, latency, IsRestart(result) ? 0 : 1);
 }
 
@@ -189,7 +208,7 @@ void Observer::StartIn(const Task& task, const std::string& folder) {
   const std::lock_guard lock(observations_.mutex);
   observations_.folder = folder;
   observations_.is_one_folder = scope_->is_one_folder();
-  observations_.stops = observations_.file_calls = observations_.fault_ns = 0;
+  observations_.stops = observations_.file_calls = observations_.fault_ns = observations_.suffix_ns = 0;
   observations_.tally = Tally();
   observations_.tally.Resume(os::NowNs());
 }

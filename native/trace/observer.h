@@ -50,6 +50,7 @@ class Observer {
   const std::string marker_;
   const std::string ignored_name_;
   const std::set<std::string> own_folders_;
+  const std::set<std::string> suffixes_;
   const FileSystemTypes types_;
 
   // Null until the counting starts.

@@ -37,6 +37,8 @@ struct OpenCall {
   // Null for a call on a descriptor.
   std::optional<Spelling> spelling;
   int fd = -1;
+  // The second descriptor of a call that moves data between two.
+  int other_fd = -1;
   bool is_folder = false;
   // It asks for a lock, and waits while another process holds that.
   bool awaits_holder = false;

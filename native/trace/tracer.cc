@@ -133,6 +133,7 @@ Value Tracer::Report() {
                                {"folder", observations_.folder},
                                {"isOneFolder", observations_.is_one_folder},
                                {"fileCalls", observations_.file_calls},
+                               {"suffixNs", observations_.suffix_ns},
                                {"stops", observations_.stops.load()},
                                {"faultNs", observations_.fault_ns},
                                {"unseen", std::move(unseen)},

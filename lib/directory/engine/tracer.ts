@@ -16,6 +16,8 @@ export interface TraceParameters {
   ignoredName: string
   /** The names that count as a folder of their own at any depth. */
   ownFolders: readonly string[]
+  /** The time of the calls on files whose names end so is also summed apart. */
+  suffixes: readonly string[]
   localTypes: readonly string[]
   memoryTypes: readonly string[]
 }
@@ -59,6 +61,8 @@ export interface TracerReport {
   totals: { wallNs: number; cells: Cell[]; mounts: (Sum & { point: string })[] }
   /** On any file system. */
   fileCalls: number
+  /** The sum of the times of the calls on the store whose files have one of `suffixes`. */
+  suffixNs: number
   /** Sampled: the time in page faults of the processes that have mapped a file of the store. */
   faultNs: number
   /** The programs that did what the tracer cannot follow, by code. */

@@ -40,7 +40,7 @@ export function refusalFailure(
   if (step === "ptrace") return noTracer(whyNoPtrace(code))
   if (step === "chdir") return new Failure({ code, message: `The command could not start in ${folder}: ${code}.` })
   if (step !== "exec") return noTracer(`${step} gave ${code}.`)
-  const why = code === "ENOENT" ? "there is no such program" : code
+  const why = { ENOENT: "there is no such program", EACCES: "it is not an executable file" }[code] ?? code
   const hint = /\s/.test(program as string) ? " Give each word as an argument of its own, or use sh -c." : ""
   const name = (program as string).split(/\s/)[0]
   return new Failure({ code: "EXEC_FAILED", message: `The command ${name} could not start: ${why}.${hint}` })

@@ -15,6 +15,8 @@ import { TRACER_ARGUMENT, TRACER_FD, type Trace, type TracerReply, type TracerRe
 /** The tracer answers from memory, so it is silent for this long only if it is stopped. */
 const ANSWER_MS = 1000
 
+const PYTHON_SUFFIXES = [".py", ".pyc"]
+
 type Stream = "ignore" | "pipe" | number
 
 function toEntries(environment: NodeJS.ProcessEnv): string[] {
@@ -54,7 +56,7 @@ export class Tracer {
 
   private constructor(
     stdio: StdioOptions,
-    own: Omit<TraceParameters, "ignoredName" | "ownFolders" | "localTypes" | "memoryTypes">,
+    own: Omit<TraceParameters, "ignoredName" | "suffixes" | "ownFolders" | "localTypes" | "memoryTypes">,
   ) {
     const options = { stdio, cwd: "/", detached: own.newSession, env: environmentWithoutNodeOptions() }
     this.process = spawn(process.execPath, [...installation.child(), TRACER_ARGUMENT], options)
@@ -78,7 +80,10 @@ export class Tracer {
     this.trace.then(release, release)
     const ownFolders = [...GENERATED_FOLDERS, GIT_FOLDER]
     const types = { localTypes: LOCAL_TYPES, memoryTypes: MEMORY_TYPES }
-    this.send({ type: "start", parameters: { ...own, ...types, ownFolders, ignoredName: WATCHDOG_PREFIX } })
+    this.send({
+      type: "start",
+      parameters: { ...own, ...types, ownFolders, suffixes: PYTHON_SUFFIXES, ignoredName: WATCHDOG_PREFIX },
+    })
   }
 
   /** Passes a signal to the command, unless that has got it as a member of the process group. */
@@ -92,6 +97,11 @@ export class Tracer {
     const limit = setTimeout(() => this.fail("stopped answering"), ANSWER_MS)
     await this.trace.catch(() => undefined)
     clearTimeout(limit)
+  }
+
+  /** Kills the command and every process that it has started, also after its end. */
+  killAll(): void {
+    this.process.kill("SIGKILL")
   }
 
   /** Kills the command, if it is still running, with all that it has started. */

@@ -8,6 +8,9 @@ import { allOf } from "../text"
 import { budgetFlag, factorText } from "../wording"
 import { timeText } from "./words"
 
+/** From this ratio, a reader will ask why a gain is undecided. */
+const LARGE_GAIN = 1.5
+
 function nameOf({ id, change }: Pick<Remedy, "id" | "change">): string {
   return id.startsWith("local:") ? change.replace(/^put /, "") : id.replace(/^\w+:/, "")
 }
@@ -60,22 +63,35 @@ export function advised(explanation: Explanation): Remedy[] {
 
 function otherLines(explanation: Explanation): string[] {
   const line = (lead: string, verdict: Remedy["verdict"], detail: (one: Remedy) => string): string[] => {
-    const some = ofVerdict(explanation, verdict).map((one) => nameOf(one) + detail(one))
-    return some.length > 0 ? [`${lead}: ${some.join(", ")}.`] : []
+    const some = ofVerdict(explanation, verdict)
+    // A reason that all share is said once.
+    const [shared, ...others] = new Set(some.map(detail))
+    const names =
+      others.length > 0 ? some.map((one) => nameOf(one) + detail(one)).join(", ") : some.map(nameOf).join(", ") + shared
+    return some.length > 0 ? [`${lead}: ${names}.`] : []
   }
-  const needed = explanation.budget_needed_s
   return [
     ...togetherLines(explanation),
     ...line("No gain", "no-gain", () => ""),
     ...line("Failed", "failed", soFarText),
     ...line("Undecided", "undecided", soFarText),
     ...line("Not tried", "not-tried", soFarText),
-    ...(needed === undefined ? [] : [`${budgetFlag(needed)} would probably settle the rest.`]),
   ]
 }
 
+function budgetLines({ budget_needed_s: needed, remedies, together }: Explanation): string[] {
+  if (needed === undefined) return []
+  const looksFaster = [...remedies, together].some(
+    (one) => one?.verdict === "undecided" && (one.ratio ?? 0) > LARGE_GAIN,
+  )
+  const why = looksFaster
+    ? "A store has slow spells, so even a large gain counts only after 30 to 45 s of rounds. "
+    : ""
+  return [`${why}${budgetFlag(needed)} would probably settle the rest.`]
+}
+
 /** What `--try` found. */
-export function triedBlocks(explanation: Explanation): Block[] {
+export function triedBlocks(explanation: Explanation, isInterrupted: boolean): Block[] {
   const winners = advised(explanation)
   const advice = winners.map((remedy, at) =>
     section(
@@ -84,8 +100,9 @@ export function triedBlocks(explanation: Explanation): Block[] {
       code(remedy.apply ?? []),
     ),
   )
-  const none = winners.length === 0 ? sentences(["No remedy was shown to be faster."], "answer") : []
-  return [...advice, section(undefined, ...none, ...sentences(otherLines(explanation)))]
+  const none = winners.length === 0 ? sentences(["No remedy was proven faster."], "answer") : []
+  const end = isInterrupted ? ["The run was interrupted before it had tried everything."] : budgetLines(explanation)
+  return [...advice, section(undefined, ...none, ...sentences([...otherLines(explanation), ...end]))]
 }
 
 export function untriedBlocks({ remedies, try_with, verdict, stopped }: Explanation): Block[] {

@@ -74,7 +74,7 @@ export function explanationBlocks(explained: Explained): Block[] {
     section(`By ${title}`, table(undefined, rowsOf(entries))),
   )
   return [
-    ...(wasTried ? triedBlocks(explanation) : []),
+    ...(wasTried ? triedBlocks(explanation, explained.isInterrupted) : []),
     cause,
     ...(explanation.verdict === "store" ? [shortTable(explanation)] : []),
     ...(wasTried ? [] : untriedBlocks(explanation)),

@@ -13,6 +13,8 @@ const UNSEEN: Record<string, (programs: string) => string> = {
   unreadable: (programs) => `Not seen: the calls of ${programs}, which forbids a tracer to read its memory.`,
   "32-bit": (programs) => `Not seen: the calls of the 32-bit program ${programs}.`,
   mapped: (programs) => `Not seen: the time that ${programs} took to read mapped files, which makes no file call.`,
+  "pipe-copy": (programs) =>
+    `Not counted: the time of the calls in which ${programs} moved data between a file and a pipe or socket. They may have waited for either.`,
   background: (programs) => `Not seen: what ${programs} did after the command had ended.`,
   commit: () => "The commit command is in the wall time, but only its file calls count as waiting for the store.",
   "held-lock": (programs) =>

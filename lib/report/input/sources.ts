@@ -47,6 +47,7 @@ function explainedOf(
     store: store?.name ?? "the store",
     explanation,
     error: error?.message,
+    isInterrupted: error?.code === "INTERRUPTED",
     isInPlace: "program" in settings,
     isCold: settings.cold === true,
     isGvisor: (store?.environment ?? environment).gvisor,

@@ -184,6 +184,7 @@ export interface Explained {
   isInPlace: boolean
   isCold: boolean
   isGvisor: boolean
+  isInterrupted: boolean
   warnings: Warning[]
 }
 

@@ -82,7 +82,7 @@ describe.skipIf(missing("faultfs"))("on a candidate", () => {
     expect(readdirSync(store.backing)).toEqual([])
     place.expectNothingLeft()
 
-    const lines = remedy.apply.join("\n").replaceAll("/tmp/local", join(scratch(), "local")).replace("sudo ", "")
+    const lines = remedy.apply.join("\n").replaceAll("/tmp/", `${scratch()}/`).replace("sudo ", "")
     const script = `set -e\n${lines}\n${exec}\nmountpoint -q node_modules`
     await run(["unshare", "--mount", "sh", "-c", script], { cwd: project(MODULES) })
   })

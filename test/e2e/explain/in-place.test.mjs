@@ -55,11 +55,13 @@ describe.skipIf(process.platform !== "linux")("a command after --", () => {
     [["sh", "-c", "exit 3"], /failed \(exit 3\), so it has no figures.*\|\| true/s],
     [["sh", "-c", "kill -SEGV $$"], /was killed by SIGSEGV/],
     [["no-such-program"], /no-such-program could not start: there is no such program/],
-    [["git status"], /Give each word as an argument of its own/],
+    [["/"], /it is not an executable file/],
+    [["git clone https://a:hunter2@b.invalid"], /Give each word as an argument of its own/],
   ])("that fails exits 1, with no figures: %j", async ([command, message]) => {
     const { code, result, explanation } = await explained(scratch(), command)
     expect([code, result.outcome, explanation]).toEqual([1, "failed", undefined])
     expect(result.error.message).toMatch(message)
+    expect(JSON.stringify(result)).not.toContain("hunter2")
   })
 
   test.for(["SIGINT", "SIGTERM"])("gets %s once, from the process group or from us", async (signal) => {
@@ -103,7 +105,10 @@ describe.skipIf(process.platform !== "linux")("a command after --", () => {
   })
 
   test("is stopped only by a budget that is given, and its figures say so", async () => {
-    const { code, stdout } = await cli(["explain", "--budget=1s", "--", "sleep", "600"], { cwd: scratch() })
+    const { code, stdout } = await cli(["explain", "--budget=1s", "--", "sh", "-c", "sleep 600; true"], {
+      cwd: scratch(),
+    })
+    // The command's output would not have ended if its child were left.
     expect(code).toBe(1)
     expect(stdout).toMatch(/^The command was stopped before its end/)
   })
@@ -163,6 +168,7 @@ describe.skipIf(process.platform !== "linux")("a command after --", () => {
 
 test.for([
   [[], /takes a command after --, or one candidate/],
+  [["--", "TOKEN=a", "ls"], /env NAME=value/],
   [["git", "status"], /takes a command after --/],
   [["--try", "--", "ls"], /--try needs a candidate/],
   [["--cold", "--", "ls"], /--cold needs a candidate/],

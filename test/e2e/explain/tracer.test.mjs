@@ -117,6 +117,14 @@ describe.skipIf(skip)("on a store", () => {
     }
   })
 
+  test("a splice that waits for a pipe is not blamed on the store", async () => {
+    const program = await staticProgram(`int ends[2]; pipe(ends);
+      if (fork() == 0) { sleep(1); write(ends[1], "x", 1); return 0; }
+      return splice(ends[0], 0, creat("file", 0666), 0, 1, 0) != 1`)
+    const { explanation } = await explained((await storeWith([])).dir, [program])
+    expect(explanation).toMatchObject({ verdict: "unknown", unseen: [{ code: "pipe-copy" }], remedies: [] })
+  })
+
   test("the time on another slow mount is named, and not counted as the store's", async () => {
     const [store, other] = [await storeWith([]), await storeWith(["a"], { rules: [{ op: "open", delayMs: 500 }] })]
     const { stdout } = await cli(["explain", "--", "cat", join(other.dir, "a/file")], { cwd: store.dir })

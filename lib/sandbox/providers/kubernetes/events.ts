@@ -46,6 +46,9 @@ export function isInProgress(message: string): boolean {
   return (toleratedFor(message, CSI_ERRORS) ?? 0) > 0
 }
 
+/** The claim's own events tell whether it makes progress. */
+const WAITS_FOR_CLAIM = /unbound immediate PersistentVolumeClaims|PreBind plugin "VolumeBinding"/
+
 const PROVISIONING = ["Provisioning", "ProvisioningSucceeded"]
 const STARTING = ["Pulling", "Pulled"]
 
@@ -54,8 +57,7 @@ const OBSTACLES: Record<string, Obstacle> = {
   FailedScheduling: {
     toleratedS: 15,
     endedBy: ["Scheduled", "TriggeredScaleUp", "Nominated"],
-    // The claim's own events tell whether it makes progress.
-    byMessage: [[/unbound immediate PersistentVolumeClaims|PreBind plugin "VolumeBinding"/, FOR_EVER]],
+    byMessage: [[WAITS_FOR_CLAIM, FOR_EVER]],
   },
   FailedCreatePodSandBox: { toleratedS: 15, endedBy: STARTING },
   FailedMount: { toleratedS: 45, endedBy: STARTING },
@@ -101,10 +103,11 @@ export class Obstacles {
   }
 }
 
-/** For a wait that ran out of time: the latest warning, or else the latest event. */
+/** For a wait that ran out of time: the latest warning, or else the latest event. A Pod may only wait for its claim. */
 function describeLatest(events: ClusterEvent[]): string | undefined {
   const latest = inOrder(events).reverse()
-  const event = latest.find(({ type }) => type === "Warning") ?? latest[0]
+  const event =
+    latest.find(({ type, message = "" }) => type === "Warning" && !WAITS_FOR_CLAIM.test(message)) ?? latest[0]
   return event && `The cluster's latest event was ${event.reason}: ${event.message}`
 }
 

@@ -92,6 +92,12 @@ export class Attempts {
   private remedyOf({ suggestion, candidate, isSameWork }: Attempt, final: boolean): Remedy {
     const outcome = this.outcomeOf(candidate, final)
     const remedy = { ...notTried(suggestion), ...outcome }
+    if (suggestion.tuning?.localFolders && /resource busy|EBUSY/.test(outcome.reason ?? "")) {
+      return {
+        ...remedy,
+        reason: `the folder is then a mount point, so remove its contents and not the folder; ${outcome.reason}`,
+      }
+    }
     if (outcome.verdict !== "faster") return remedy
     if (suggestion.tuning?.localFolders && !isSameWork) {
       return {

@@ -20,7 +20,7 @@ import { notTried, type Suggestion, suggest } from "./remedies"
 import type { ExplainSetup } from "./settings"
 import { hintForFailure, stoppedByBudget } from "./trace-failures"
 import { type TracedTurn, takeTracedTurn } from "./traced-turn"
-import { isTracked } from "./tracked-folders"
+import { holdsWork } from "./work-folders"
 
 function variantsOf({ variants = {} }: Store, provider: Provider): Record<string, Store> {
   return mapValues(variants, (spec) => createStore(spec, provider))
@@ -50,7 +50,7 @@ async function explainTrace(
     stopped: !measurement,
     hasCommit: Boolean(used?.commit),
   })
-  const isWork = (folder: string): Promise<boolean> => isTracked(settings.workspace, folder)
+  const isWork = (folder: string): Promise<boolean> => holdsWork(settings.workspace, folder)
   const suggestions = await suggest({ trace, explanation, variants, isWork })
   const options = unchanged.store.variants ? {} : mountOptionsFor(explanation, target, environment?.gvisor === true)
   return { explanation: { ...explanation, remedies: suggestions.map(notTried), ...options }, suggestions }
@@ -73,7 +73,11 @@ async function run(trial: Trial, context: Context, variants: Record<string, Stor
     trial.parts.explanation = { ...explanation, ...attempts.result(final) }
     trial.save()
   }
-  const costs = { turnS: turn.wallS, setUpS: sum(trial.manager.timings.workspace_copy ?? []) }
+  const costs = {
+    turnS: turn.wallS,
+    storeS: explanation.store_s,
+    setUpS: sum(trial.manager.timings.workspace_copy ?? []),
+  }
   const attempts = new Attempts(context, trace, suggestions, costs, () => update(false))
   await attempts.run().finally(() => update(true))
 }

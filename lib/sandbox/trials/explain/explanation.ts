@@ -10,7 +10,7 @@ const REASON_SHARE = 0.2
 const MOST_ENTRIES = 30
 
 /** Each of these could hide time that went to the store. */
-const BLIND_SPOTS = ["asynchronous", "unreadable", "32-bit", "mapped", "commit"]
+const BLIND_SPOTS = ["asynchronous", "unreadable", "32-bit", "mapped", "commit", "pipe-copy"]
 
 export function secondsOf(cells: Cell[], key: "shareNs" | "waitingNs" | "latencyNs" = "shareNs"): number {
   return sumBy(cells, (cell) => cell[key]) / 1e9

@@ -25,7 +25,7 @@ import { explanationOf } from "./explanation"
 import { mountOptionsFor } from "./mount-options"
 import { notTried, suggest } from "./remedies"
 import { hintForFailure, stoppedByBudget } from "./trace-failures"
-import { isTracked } from "./tracked-folders"
+import { holdsWork } from "./work-folders"
 
 /** How long a command gets to end once the budget has sent it SIGTERM. */
 const GRACE_S = 5
@@ -69,6 +69,9 @@ function folderOf({ command, cwd = "." }: InPlace): string {
   if (!Array.isArray(command) || !command[0] || !command.every(isWord)) {
     throw new UsageError("the command is a program and its arguments, as in: archil-bench explain -- git status")
   }
+  if (/^\w+=/.test(command[0])) {
+    throw new UsageError("to give the command a variable, write it as: archil-bench explain -- env NAME=value COMMAND")
+  }
   if (isWord(cwd) && statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(cwd)
   throw new UsageError(`the folder ${formatValue(cwd)} does not exist`)
 }
@@ -104,6 +107,7 @@ async function traceCommand(
     await new Promise(setImmediate)
     return { trace, stop }
   } finally {
+    if (stop?.code === "BUDGET") tracer.killAll()
     for (const limit of [budget, grace]) limit?.clear()
     for (const remove of listeners) remove()
     printed?.unref()
@@ -130,7 +134,7 @@ function tryLine(program: string, { real_path, mount_point }: Target): string {
 async function explain(trace: Trace, target: Target, program: string, stopped: boolean): Promise<Explanation> {
   const cpuS = trace.exit && trace.exit.cpuNs / 1e9
   const explanation = explanationOf(trace, { subject: "command", cpuS, stopped })
-  const isWork = (folder: string): Promise<boolean> => isTracked(target.real_path, folder)
+  const isWork = (folder: string): Promise<boolean> => holdsWork(target.real_path, folder)
   const remedies = (await suggest({ trace, explanation, variants: {}, isWork })).map(notTried)
   return {
     ...explanation,
@@ -143,7 +147,7 @@ async function explain(trace: Trace, target: Target, program: string, stopped: b
 /** Rejects only for bad usage. */
 export async function explainInPlace(given: InPlace, controls: InPlaceControls): Promise<SandboxResult> {
   const folder = folderOf(given)
-  const program = basename(given.command[0] as string).split(/\s/)[0] as string
+  const program = basename((given.command[0] as string).split(/\s/)[0] as string)
   const header = resultHeader("explain", "local")
   const [target, mount] = [locate(folder, true), mountIdentity(folder)]
   const pauses = watchForPauses()

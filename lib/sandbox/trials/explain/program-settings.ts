@@ -2,6 +2,7 @@
 import { basename } from "node:path"
 import type { Cell } from "../../../directory/engine/tracer"
 import { GIT_FOLDER } from "../../../directory/trace/folders"
+import type { Trace } from "../../../directory/trace/protocol"
 import type { Tuning } from "../../../options/tuning"
 import type { CallKind } from "../../../result/trial-schemas/explanation"
 import { secondsOf } from "./explanation"
@@ -11,6 +12,8 @@ export interface ProgramSetting {
   executable: RegExp
   /** Of that program's calls, those that the setting bears on. */
   bearsOn(cells: Cell[]): Cell[]
+  /** A further limit on the seconds that it can save. */
+  mostS?(trace: Trace): number
   change: string
   givesUp: string
   tuning: Tuning
@@ -62,6 +65,7 @@ export const PROGRAM_SETTINGS: Record<string, ProgramSetting> = {
   "python-cache": {
     executable: /^python[\d.]*$/,
     bearsOn: (cells) => cells.filter(({ call }) => call !== "list" && call !== "sync"),
+    mostS: ({ suffixNs }) => suffixNs / 1e9,
     change: "keep Python's bytecode on the local disk",
     givesUp: "Each new sandbox compiles every module again, also those of the standard library.",
     tuning: { folderVariables: ["PYTHONPYCACHEPREFIX"] },

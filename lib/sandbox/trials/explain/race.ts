@@ -25,11 +25,18 @@ const BEYOND_UNCHANGED = 4
 /** The projected budget is raised by this factor, as the projection is of a typical case. */
 const BUDGET_ALLOWANCE = 1.5
 
+/** A repeated run that takes less than this share of the traced run's waiting does not do the work that was traced. */
+const SAME_WORK_SHARE = 0.25
+
+const ANNOUNCE_EVERY_S = 20
+
 /** What the traced run has shown of the time that a turn takes. */
 export interface Costs {
   turnS: number
   /** Before a candidate's first turn, for its copy of the workspace. */
   setUpS: number
+  /** The time that the traced run waited for the store. */
+  storeS: number
 }
 
 interface Entry {
@@ -50,6 +57,9 @@ export class Race<C extends Candidate> implements StoppingRule<C, TurnPlan, Turn
   private round = new Map<string, Turn>()
   /** The time of the tested turns so far. The copies between them show nothing of a store's slow spells. */
   private watchedS = 0
+  private announcedAtS = 0
+  /** Why the repeated runs say nothing about the traced one. */
+  private otherWork: string | undefined
 
   /** `remedies` may grow. They are in the order in which they are worth trying. */
   constructor(
@@ -81,6 +91,7 @@ export class Race<C extends Candidate> implements StoppingRule<C, TurnPlan, Turn
   outcomeOf(remedy: C, final: boolean): RemedyOutcome {
     const { rounds, unchanged } = this
     const samples_s = this.samplesOf(remedy)
+    if (this.otherWork) return { verdict: "not-tried", reason: this.otherWork }
     if (remedy.ruledOut) return { verdict: "failed", reason: remedy.ruledOut }
     const rules = this.rules(final)
     const { ratio, interval } = rivalOf(remedy.name, unchanged.name, "open", rounds, rules)
@@ -132,7 +143,11 @@ export class Race<C extends Candidate> implements StoppingRule<C, TurnPlan, Turn
     if (!round.has(unchanged.name)) round.clear()
     this.rounds.add(round)
     if (round.size === 0) return
-    if (this.rounds.length <= USUAL_ROUNDS) this.report.announce(`round ${this.rounds.length}; ${this.timeLeft()}`)
+    this.requireSameWork()
+    if (this.rounds.length <= USUAL_ROUNDS || this.budget.usedS >= this.announcedAtS + ANNOUNCE_EVERY_S) {
+      this.announcedAtS = this.budget.usedS
+      this.report.announce(`round ${this.rounds.length}; ${this.timeLeft()}`)
+    }
     this.report.save()
   }
 
@@ -177,6 +192,16 @@ export class Race<C extends Candidate> implements StoppingRule<C, TurnPlan, Turn
 
   /** Its rows never use O_DIRECT. */
   discard(): void {}
+
+  /** A second `make` has nothing to do. */
+  private requireSameWork(): void {
+    const { unchanged, costs, settings } = this
+    const samplesS = this.samplesOf(unchanged)
+    if (samplesS.length !== 2 || Math.max(...samplesS) >= SAME_WORK_SHARE * costs.storeS) return
+    const orCold = settings.cold ? "" : ", or --cold if a cache is the cause"
+    this.otherWork = `a repeated run takes only ${formatNumber(Math.max(...samplesS))} s, so it does not do the work that was traced. Give a --prepare that undoes the command's work${orCold}`
+    unchanged.unmeasured = this.otherWork
+  }
 
   private rules(final: boolean): Rules {
     return { margin: this.settings.margin_pct / 100, candidates: this.candidates, final }

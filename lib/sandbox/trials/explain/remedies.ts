@@ -45,14 +45,19 @@ function isWorthTrying({ at_most_s }: Pick<Remedy, "at_most_s">, { wall_s }: Exp
   return at_most_s >= Math.max(LEAST_S, LEAST_SHARE * wall_s)
 }
 
+/** The archive lies in the store's own folder, which git ignores and the bind mount hides. */
 function localLines(folder: string, { how, isFilled }: Applied): string[] {
-  const [here, local] = [asWord(folder.replace(/^-/, "./-")), asWord(`/tmp/local/${folder}`)]
-  const archive = asWord(`${basename(folder).replace(/^[.-]+/, "")}.tar`)
-  const link = isFilled ? `mv ${here} ${asWord(`./${folder}.old`)} && ln -s ${local} ${here}` : `ln -s ${local} ${here}`
-  const once = [...(isFilled ? [`tar -cf ${archive} ${here}`] : []), ...(how === BY_SYMLINK ? [link] : [])]
+  const isLink = how === BY_SYMLINK
+  const [here, local] = [asWord(`./${folder}`), `"/tmp/local$PWD"/${asWord(folder)}`]
+  const kept = isLink ? asWord(`./${folder}.store`) : here
+  const exclude = `test ! -d .git || printf '%s\\n' ${asWord(`/${folder}`)} ${asWord(`/${folder}.store`)} >> .git/info/exclude`
+  const once = [
+    ...(isLink ? [exclude, `test ! -e ${here} || mv ${here} ${kept}`, `ln -s ${local} ${here}`] : []),
+    ...(isFilled ? [`tar -cf /tmp/local.tar --exclude ./local.tar -C ${kept} . && mv /tmp/local.tar ${kept}/`] : []),
+  ]
   const each = [
-    isFilled ? `mkdir -p /tmp/local && tar -xf ${archive} -C /tmp/local` : `mkdir -p ${local}`,
-    ...(how === BY_SYMLINK ? [] : [`mkdir -p ${here} && sudo mount --bind ${local} ${here}`]),
+    `mkdir -p ${local}${isFilled ? ` && tar -xf ${kept}/local.tar -C ${local}` : ""}`,
+    ...(isLink ? [] : [`mkdir -p ${here} && sudo mount --bind ${local} ${here}`]),
   ]
   return [...(once.length > 0 ? ["# Once:", ...once] : []), "# In each sandbox:", ...each]
 }
@@ -90,13 +95,15 @@ async function localFolders({ trace, explanation, isWork }: Evidence): Promise<S
 
 function programSettings({ trace, explanation }: Evidence): Suggestion[] {
   const executables = new Map(trace.executables)
-  return Object.entries(PROGRAM_SETTINGS).flatMap(([name, { executable, bearsOn, change, givesUp, tuning, apply }]) => {
-    // The task's own steps run in Node, one call at a time.
-    if (explanation.subject === "task" && !tuning.git) return []
-    const own = trace.totals.cells.filter(({ program }) => executable.test(executables.get(program) ?? ""))
-    const at_most_s = secondsOf(bearsOn(own))
-    return { id: `setting:${name}`, change, gives_up: givesUp, at_most_s, tuning, apply: () => [apply] }
-  })
+  return Object.entries(PROGRAM_SETTINGS).flatMap(
+    ([name, { executable, bearsOn, mostS, change, givesUp, tuning, apply }]) => {
+      // The task's own steps run in Node, one call at a time.
+      if (explanation.subject === "task" && !tuning.git) return []
+      const own = trace.totals.cells.filter(({ program }) => executable.test(executables.get(program) ?? ""))
+      const at_most_s = Math.min(secondsOf(bearsOn(own)), mostS?.(trace) ?? Number.POSITIVE_INFINITY)
+      return { id: `setting:${name}`, change, gives_up: givesUp, at_most_s, tuning, apply: () => [apply] }
+    },
+  )
 }
 
 function storeVariants({ variants, explanation }: Evidence): Suggestion[] {

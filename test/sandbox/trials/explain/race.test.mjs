@@ -9,7 +9,7 @@ import { schedule } from "../../../../lib/sandbox/trials/schedule.ts"
 import { failure } from "../../../support/scripted.mjs"
 
 /** A script is the seconds of a turn or a Failure, or a function from the turn's number to one. */
-async function race(scripts, { budgetS = 300, cold = true } = {}) {
+async function race(scripts, { budgetS = 300, cold = true, storeS = 0 } = {}) {
   let atS = 0
   const budget = new Budget(budgetS, false, () => atS)
   const [unchanged, ...remedies] = Object.keys(scripts).map((name) => new Candidate(name))
@@ -23,7 +23,7 @@ async function race(scripts, { budgetS = 300, cold = true } = {}) {
     const measurements = wallS < given ? {} : { exec: succeeded("exec", [given]) }
     return { sample: { measurements, timedS: wallS, wallS }, io: [] }
   }
-  const costs = { turnS: typeof scripts.unchanged === "number" ? scripts.unchanged : 1, setUpS: 0 }
+  const costs = { turnS: typeof scripts.unchanged === "number" ? scripts.unchanged : 1, setUpS: 0, storeS }
   const report = { announce: () => undefined, save: () => undefined }
   const rule = new Race(unchanged, remedies, { by: "exec", margin_pct: 10, cold }, budget, costs, report)
   const executor = { take, beginRound: async () => undefined, recover: async () => undefined }
@@ -91,4 +91,10 @@ test("a remedy that hangs is stopped, and leaves time for the others", async () 
 test("a command that cannot be repeated blames no remedy", async () => {
   const { remedy } = await race({ unchanged: failure("EXEC_FAILED"), remedy: failure("EXEC_FAILED") })
   expect(remedy).toMatchObject({ verdict: "not-tried", reason: expect.stringContaining("unchanged store") })
+})
+
+test("repeated runs that have nothing to do give no verdict, and ask for --prepare and not for time", async () => {
+  const found = await race({ unchanged: 0.03, remedy: 0.03 }, { storeS: 2 })
+  expect(found.remedy).toMatchObject({ verdict: "not-tried", reason: expect.stringContaining("--prepare") })
+  expect([found.turns.remedy, found.neededS]).toEqual([2, undefined])
 })

@@ -1,4 +1,6 @@
 // From a trace to its explanation and remedies.
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { sumBy } from "es-toolkit"
 import fc from "fast-check"
 import { expect, test } from "vitest"
@@ -6,7 +8,11 @@ import { tuningVariables } from "../../../../lib/directory/workloads/exec/tuning
 import { explanationOf } from "../../../../lib/sandbox/trials/explain/explanation.ts"
 import { mountOptionsFor } from "../../../../lib/sandbox/trials/explain/mount-options.ts"
 import { suggest } from "../../../../lib/sandbox/trials/explain/remedies.ts"
+import { holdsWork } from "../../../../lib/sandbox/trials/explain/work-folders.ts"
 import { compareSafety } from "../../../../lib/sandbox/trials/explain/worse.ts"
+import { scratch } from "../../../support/folders.mjs"
+import { run } from "../../../support/process.mjs"
+import { project } from "../../../support/project.mjs"
 import { forAll } from "../../../support/property.mjs"
 import { saved } from "../../../support/results.mjs"
 
@@ -19,7 +25,17 @@ function cell(program, call, folder, seconds, overlap = 1) {
 function traceOf(cells, more) {
   const executables = Object.entries({ git: "git", npm: "node", pytest: "python3.12" })
   const totals = { wallNs: 10e9, cells, mounts: [] }
-  return { totals, unseen: {}, faultNs: 0, stopNs: 0, stops: 0, hasScheduling: true, executables, ...more }
+  return {
+    totals,
+    unseen: {},
+    faultNs: 0,
+    suffixNs: 9e9,
+    stopNs: 0,
+    stops: 0,
+    hasScheduling: true,
+    executables,
+    ...more,
+  }
 }
 
 const explained = (trace) => explanationOf(trace, { subject: "command", cpuS: 1 })
@@ -60,6 +76,28 @@ test.for([
   ["a Python script", [cell("pytest", "open", "src", 9)], ["setting:python-cache"]],
 ])("the remedies for %s", async ([, cells, ids]) => {
   expect(await suggested(cells)).toEqual(ids)
+})
+
+test("Python that reads only data gets no remedy for its modules", async () => {
+  expect(await suggested([cell("pytest", "open", "src", 9)], { suffixNs: 0 })).toEqual([])
+})
+
+test("a folder holds work if git tracks it, if it is a repository, or if git cannot tell", async () => {
+  const app = project({ "src/a": "", "built/a": "", "inner/.git/HEAD": "" })
+  const found = () => Promise.all(["src", "built", "inner"].map((folder) => holdsWork(app, folder)))
+  expect(await found()).toEqual([false, false, true])
+  await run(["sh", "-c", "git init -q && git add src"], { cwd: app })
+  expect(await found()).toEqual([true, false, true])
+  writeFileSync(join(app, ".git", "index"), "damaged")
+  expect(await found()).toEqual([true, true, true])
+})
+
+test("the lines of a symlink keep the files, and leave git's status clean", async () => {
+  const trace = traceOf([cell("cat", "read", "it's built", 9)])
+  const [{ apply }] = await suggest({ trace, explanation: explained(trace), variants: {}, isWork: async () => false })
+  const lines = apply({ how: "by a symlink", isFilled: true }).join("\n").replaceAll("/tmp/", `${scratch()}/`)
+  const script = `set -e; git init -q\n${lines}\ngit status --porcelain; ls -A "it's built/"`
+  expect(await run(["sh", "-c", script], { cwd: project({ "it's built/a": "" }) })).toBe("a\n")
 })
 
 test("no folder is moved from the local disk to the local disk", async () => {

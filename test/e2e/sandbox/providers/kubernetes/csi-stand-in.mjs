@@ -117,7 +117,8 @@ export function startCsiStandIn(cluster) {
   }
   const makeVolume = (metadata, { storageClassName, accessModes, resources, dataSource }, node) => {
     const { name, namespace, uid } = metadata
-    const { mode = 0o777, file, capacity: storage = resources.requests.storage } = CLASSES[storageClassName]
+    const { mode = 0o777, file, capacity = "0" } = CLASSES[storageClassName]
+    const storage = `${Math.max(gibOf(capacity), gibOf(resources.requests.storage))}Gi`
     mkdirSync(folder(name), { recursive: true })
     const from = dataSource && folder(dataSource.apiGroup === GROUP ? `snapshot-${dataSource.name}` : dataSource.name)
     if (from) copy(from, folder(name))
