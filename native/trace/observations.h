@@ -33,7 +33,7 @@ struct Observations {
   // Where the command runs, and whether that folder alone is the store.
   std::string folder;
   bool is_one_folder = false;
-  // The calls on files of any file system.
+  // The calls on files of any file system, apart from the operating system's own.
   int64_t file_calls = 0;
   // The time of the calls on the store whose files have one of the suffixes that were asked for.
   int64_t suffix_ns = 0;

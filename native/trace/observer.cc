@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -44,6 +45,13 @@ bool IsOnPipeOrDevice(pid_t tid, const OpenCall& call, int64_t result) {
   if (!(Opens(call) ? result >= 0 : moves_data) || call.place.mount->type == "9p") return false;
   const mode_t mode = CachedMode(FdPath(tid, Opens(call) ? static_cast<int>(result) : call.fd));
   return S_ISFIFO(mode) || S_ISCHR(mode);
+}
+
+// Starting a program opens dozens of these, and the start of the shell's own helpers may fall inside a trace or before
+// it.
+bool IsSystemFile(const std::string& path) {
+  const auto folders = {"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share", "/bin", "/lib", "/lib64", "/etc"};
+  return std::any_of(folders.begin(), folders.end(), [&](const char* folder) { return IsUnder(folder, path); });
 }
 
 // The call may have waited for either end.
@@ -118,7 +126,7 @@ void Observer::Observe(Task& task, const Syscall& syscall, const Registers& regi
   if (is_timed) call->entry.scheduling = task.tracee.scheduling();
   const std::lock_guard lock(observations_.mutex);
   is_counting_ = !observations_.is_final;
-  observations_.file_calls += is_counting_ ? 1 : 0;
+  observations_.file_calls += is_counting_ && !IsSystemFile(call->place.path) ? 1 : 0;
   if (!is_timed || !is_counting_) return;
   call->entry.ns = os::NowNs();
   observations_.tally.Begin(task.tracee.tid(), std::move(account), call->entry.ns);

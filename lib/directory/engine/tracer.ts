@@ -59,7 +59,7 @@ export interface TracerReport {
   /** The folder's file system also holds the operating system, so only the folder is the store. */
   isOneFolder: boolean
   totals: { wallNs: number; cells: Cell[]; mounts: (Sum & { point: string })[] }
-  /** On any file system. */
+  /** On any file system, apart from those on the operating system's own files. */
   fileCalls: number
   /** The sum of the times of the calls on the store whose files have one of `suffixes`. */
   suffixNs: number

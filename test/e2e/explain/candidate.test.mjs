@@ -76,7 +76,7 @@ describe.skipIf(missing("faultfs"))("on a candidate", () => {
       "--json",
     ])
     const remedy = byId(result.explanation)["local:node_modules"]
-    expect(remedy).toMatchObject({ verdict: "faster", fill_s: expect.any(Number) })
+    expect(remedy, remedy.reason).toMatchObject({ verdict: "faster", fill_s: expect.any(Number) })
     expect(remedy.ratio).toBeGreaterThan(3)
     expect(describeTree(workspace)).toBe(before)
     expect(readdirSync(store.backing)).toEqual([])
