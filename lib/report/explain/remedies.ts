@@ -39,8 +39,13 @@ function ofVerdict({ remedies }: Explanation, verdict: Remedy["verdict"]): Remed
 }
 
 function adviceLine(remedy: Remedy, { samples_s = [] }: Explanation): string {
-  const worse = remedy.worse?.length ? ` But ${remedy.gives_up.replace(/^It/, "it")}` : ` ${remedy.gives_up}`
+  const worse = remedy.worse?.length ? ` But ${remedy.gives_up.replace(/^It/, "it")}` : ""
   return `${upperFirst(remedy.change)}: ${gainText(remedy)}.${fillText(remedy, samples_s)}${worse}`
+}
+
+function costLines({ worse, gives_up }: Remedy): string[] {
+  if (worse) return worse.length > 0 ? [] : [gives_up]
+  return [`What it gives up: ${gives_up}`]
 }
 
 function togetherLines({ together, remedies }: Explanation): string[] {
@@ -98,6 +103,7 @@ export function triedBlocks(explanation: Explanation, isInterrupted: boolean): B
       undefined,
       ...sentences([adviceLine(remedy, explanation)], at === 0 ? "answer" : undefined),
       code(remedy.apply ?? []),
+      ...sentences(costLines(remedy)),
     ),
   )
   const none = winners.length === 0 ? sentences(["No remedy was proven faster."], "answer") : []

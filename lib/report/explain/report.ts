@@ -67,7 +67,11 @@ export function explanationBlocks(explained: Explained): Block[] {
   const { explanation, isGvisor, warnings } = explained
   const [first, ...rest] = explanationLines(explained) as [string, ...string[]]
   const wasTried = explanation?.samples_s !== undefined
-  const cause = section(undefined, ...sentences([first], wasTried ? undefined : "answer"), ...sentences(rest))
+  const cause = section(
+    wasTried ? "Where the time went" : undefined,
+    ...sentences([first], wasTried ? undefined : "answer"),
+    ...sentences(rest),
+  )
   if (!explanation) return [cause]
   const hasTime = sumBy(explanation.by_call, ({ seconds }) => seconds) > 0
   const tables = breakdowns(explanation).map(([title, entries]) =>

@@ -1,6 +1,6 @@
 /** The remedies that a trace suggests. */
 import { basename } from "node:path"
-import { sortBy } from "es-toolkit"
+import { sortBy, without } from "es-toolkit"
 import type { Cell } from "../../../directory/engine/tracer"
 import { GENERATED_FOLDERS, GIT_FOLDER } from "../../../directory/trace/folders"
 import type { Trace } from "../../../directory/trace/protocol"
@@ -17,6 +17,9 @@ const LEAST_SHARE = 0.1
 const LEAST_S = 0.05
 
 const MOST_FOLDERS = 3
+
+/** A project's own sources may be in a folder of the other generated names. */
+const NEVER_SOURCES = [...without(GENERATED_FOLDERS, "target", "vendor"), GIT_FOLDER]
 
 /** How a remedy was applied in its runs. */
 export interface Applied {
@@ -87,7 +90,7 @@ async function localFolders({ trace, explanation, isWork }: Evidence): Promise<S
   })
   const movable: Suggestion[] = []
   for (const one of all.filter((suggestion) => isWorthTrying(suggestion, explanation))) {
-    const isGenerated = [...GENERATED_FOLDERS, GIT_FOLDER].includes(basename(one.folder))
+    const isGenerated = NEVER_SOURCES.includes(basename(one.folder))
     if (isGenerated || !(await isWork(one.folder))) movable.push(one)
   }
   return sortBy(movable, [({ at_most_s }) => -at_most_s]).slice(0, MOST_FOLDERS)

@@ -42,7 +42,7 @@ const explained = (trace) => explanationOf(trace, { subject: "command", cpuS: 1 
 
 async function suggested(cells, more) {
   const trace = traceOf(cells, more)
-  const isWork = async (folder) => ["src", "vendor"].includes(folder)
+  const isWork = async (folder) => ["src", "src/target", ".venv"].includes(folder)
   return (await suggest({ trace, explanation: explained(trace), variants: {}, isWork })).map(({ id }) => id)
 }
 
@@ -65,8 +65,8 @@ test("calls that only compute in the kernel do not make the store the reason", (
 
 test.for([
   ["a store that is not the reason", [cell("cat", "read", "node_modules", 1.5)], []],
-  ["a busy generated folder", [cell("cat", "read", "vendor", 5), cell("cat", "read", "tmp", 0.5)], ["local:vendor"]],
-  ["the user's own work", [cell("cat", "read", "src", 9)], []],
+  ["a busy generated folder", [cell("cat", "read", ".venv", 5), cell("cat", "read", "tmp", 0.5)], ["local:.venv"]],
+  ["the user's own work", [cell("cat", "read", "src", 4), cell("cat", "read", "src/target", 5)], []],
   ["folders that cannot move", [".", "../b", "", "a\nb"].map((folder) => cell("cat", "read", folder, 2)), []],
   ["git that reads the work tree", [cell("git", "read", "src", 9)], ["setting:git-check-stat"]],
   ["git that reads its own folder", [cell("git", "read", ".git", 9)], ["local:.git"]],
