@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto"
 import { notePause } from "../../process/pauses"
 import { withTimeout } from "../../process/timeout"
-import { type Failure, hasCode } from "../../result/failure"
+import { Failure, hasCode } from "../../result/failure"
 import { rememberSecret, SECRET_NAMES } from "../../result/redact"
 import { SandboxFiles } from "../transfer/files"
 import { Agent, type CallOptions, type InputOf, type OperationName, type OutputOf } from "./agent"
@@ -97,7 +97,7 @@ export class Sandbox {
     return this.agent.call(operation, input, { ...options, env: all }).catch(async (error: unknown) => {
       const isLost = hasCode(error, "SANDBOX_LOST") && !this.isClosed
       const reason = isLost && (await this.connection.whyLost?.().catch(() => undefined))
-      throw reason ? (error as Failure).with(reason) : error
+      throw reason ? new Failure({ code: "SANDBOX_LOST", message: `The sandbox was lost. ${reason}` }) : error
     })
   }
 

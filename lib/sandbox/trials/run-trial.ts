@@ -70,10 +70,13 @@ async function checkAccounts(
   plan: TrialKind["plan"],
 ): Promise<{ scope: string; scopes: Map<Store, string> }> {
   const { provider, stores } = setup
+  const assumed = stores.map(({ sharing }) => sharing)
   try {
     const scope = await provider.check()
     const scopes = new Map<Store, string>()
     for (const store of stores) if (store.check) scopes.set(store, await store.check())
+    // A check may have shown that a store cannot be shared.
+    if (stores.some(({ sharing }, at) => sharing !== assumed[at])) plan(setup)
     requireDeletable(setup, plan)
     return { scope, scopes }
   } catch (error) {

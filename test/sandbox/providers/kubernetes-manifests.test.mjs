@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { readOverrides, withOverrides } from "../../../lib/sandbox/providers/kubernetes/overrides.ts"
+import { readOverrides, secretValues, withOverrides } from "../../../lib/sandbox/providers/kubernetes/overrides.ts"
 import { formatQuantity, parseQuantity } from "../../../lib/sandbox/providers/kubernetes/quantity.ts"
 import { scratch } from "../../support/folders.mjs"
 import { forAll } from "../../support/property.mjs"
@@ -38,9 +38,22 @@ test.for([
   ['{"serviceAccountName": "a"}', /outside "metadata" and "spec"/],
   ['{"metadata": {"namespace": "other"}}', /"namespace", which archil-bench must choose/],
   ['{"spec": {"containers": [{"command": ["a"]}]}}', /"command", which archil-bench must choose/],
+  ['{"spec": {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "b"}}]}}', /Add "readOnly": true/],
   ["spec:\n  a: b", /is not JSON/],
 ])("the overrides %s are refused", ([text, message]) => {
   const file = join(scratch(), "pod.json")
   writeFileSync(file, text)
   expect(() => readOverrides(file)).toThrow(message)
+})
+
+test("a value of the overrides is a secret by its key, by the argument before it, or as a variable", () => {
+  const metadata = { annotations: { "example.com/api-token": "first1", "gke-gcsfuse/volumes": "true" } }
+  const container = {
+    name: "sidecar",
+    command: ["a", "--password", "second2", "-v"],
+    env: [{ name: "A", value: "third3" }],
+  }
+  const volumes = [{ csi: { volumeAttributes: { secretAccessKey: "fourth4", bucketName: "data" } } }]
+  const spec = { serviceAccountName: "bench", containers: [container], volumes }
+  expect(secretValues({ metadata, spec })).toEqual(["first1", "second2", "third3", "fourth4"])
 })

@@ -3,12 +3,13 @@ import { UsageError } from "../../../result/failure"
 import { sh } from "../../core/shell"
 import type { Store } from "../../core/store"
 import { CLAIMS, type Claim, type Cluster, OBJECT_NAME, requireWritable } from "./cluster"
+import { volumesOf } from "./overrides"
 import type { Pod } from "./pods"
 
 function whyUnusable({ metadata, spec, status }: Claim): string | undefined {
   if (metadata.deletionTimestamp) return "is being deleted"
   if (status?.phase !== "Bound")
-    return `is ${status?.phase}, and the first Pod to use it would decide where its volume is`
+    return `is ${status?.phase}. Wait until it is Bound, or start a Pod of your own with it if its class waits for one`
   if (spec.volumeMode === "Block") return "is a raw block device, with no file system"
   return spec.accessModes.every((mode) => mode === "ReadOnlyMany") ? "is read-only" : undefined
 }
@@ -19,6 +20,9 @@ export function existingClaimStore({ kubectl, pods }: Cluster, recipe: Store["re
     throw new UsageError(
       `claim: takes the name of a PersistentVolumeClaim, as in claim:data; got ${JSON.stringify(name)}`,
     )
+  }
+  if (volumesOf(pods.overrides).some((one) => one.persistentVolumeClaim?.claimName === name)) {
+    throw new UsageError(`--pod-overrides mounts the claim ${name}, and a Pod cannot mount it a second time as a store`)
   }
   const details: Record<string, string> = {}
   pods.existingClaims.set(name, {})

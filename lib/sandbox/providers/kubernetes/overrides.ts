@@ -2,6 +2,7 @@
 import { resolve } from "node:path"
 import { isPlainObject, omitBy } from "es-toolkit"
 import { UsageError } from "../../../result/failure"
+import { redact } from "../../../result/redact"
 import { parseDescription, readDescription } from "../../core/description-file"
 import { CONTAINER } from "./manifests"
 
@@ -21,6 +22,25 @@ function containersOf({ spec }: Json): Json[] {
   return Array.isArray(containers) ? containers.filter(isPlainObject) : []
 }
 
+interface Volume {
+  name?: string
+  persistentVolumeClaim?: { claimName?: string; readOnly?: boolean }
+  csi?: { readOnly?: boolean }
+}
+
+export function volumesOf(overrides: Json | undefined): Volume[] {
+  const { volumes } = Object(overrides?.spec) as Json
+  return Array.isArray(volumes) ? volumes.filter(isPlainObject) : []
+}
+
+function requireReadOnly({ name, persistentVolumeClaim, csi }: Volume, path: string): void {
+  const source = persistentVolumeClaim ?? csi
+  if (!source || source.readOnly === true) return
+  throw new UsageError(
+    `${path} adds the volume ${name}, and the kubelet could give all its files to the Pod's fsGroup. Add "readOnly": true to its source, or measure it as claim:NAME`,
+  )
+}
+
 function check(value: unknown, path: string): Json {
   const example = '{"spec": {"serviceAccountName": "bench"}}'
   const parts = isPlainObject(value) ? [value.metadata, value.spec].filter((part) => part !== undefined) : [value]
@@ -37,6 +57,7 @@ function check(value: unknown, path: string): Json {
     const fixed = keys.find((key) => Object.hasOwn(Object(given[part]), key))
     if (fixed) throw new UsageError(`${path} sets the ${part}'s "${fixed}", which archil-bench must choose itself`)
   }
+  for (const volume of volumesOf(value)) requireReadOnly(volume, path)
   return value
 }
 
@@ -65,12 +86,16 @@ export function withOverrides<T>(own: T, given: unknown): T {
   return omitBy({ ...base, ...Object.fromEntries(merged) }, (value) => value === null) as T
 }
 
-/** The values of the containers' variables, which may be secrets whatever their names are. */
-export function variableValues(overrides: Json): string[] {
+/** The values that may be secrets: those of all variables, and any whose key or the argument before it says so. */
+export function secretValues(overrides: Json): string[] {
   const values: string[] = []
+  const hides = (before: string, value: unknown): boolean =>
+    typeof value === "string" && !redact(`${before}${value}`).endsWith(value)
   JSON.stringify(overrides, (key, value: unknown) => {
-    if (key === "env" && Array.isArray(value))
-      values.push(...value.flatMap((one) => Object(one).value ?? []).map(String))
+    if (hides(`${key.replace(/\W/g, "_")}=`, value)) values.push(value as string)
+    if (!Array.isArray(value)) return value
+    values.push(...value.filter((item, at) => hides(`${value.slice(0, at).join(" ")} `, item)))
+    if (key === "env") values.push(...value.flatMap((one) => Object(one).value ?? []).map(String))
     return value
   })
   return values

@@ -57,7 +57,7 @@ export class PodTemplate {
 
   constructor(
     private readonly options: ProviderOptions,
-    private readonly overrides: Json | undefined,
+    readonly overrides: Json | undefined,
   ) {}
 
   /** With `script`, the Pod runs that and ends. */

@@ -2,7 +2,6 @@ import { digestOf } from "../../../options/digest"
 import type { Warning } from "../../../result/measurement-schema"
 import { withChecksums } from "../../core/checksums"
 import type { Connection } from "../../core/connection"
-import { mayBeSaved } from "../../core/description-file"
 import { connectionOver } from "../../core/launcher"
 import type { Provider, ProviderOptions, SandboxSpec } from "../../core/provider"
 import { rememberSecrets } from "../../core/sandbox"
@@ -13,7 +12,7 @@ import { awaitReady } from "./events"
 import { existingClaimStore } from "./existing-claim"
 import { Kubectl, VERBS } from "./kubectl"
 import { CONTAINER } from "./manifests"
-import { type Json, readOverrides, variableValues } from "./overrides"
+import { type Json, readOverrides, secretValues } from "./overrides"
 import { PodTemplate } from "./pod-template"
 import { isRunning, type Pod, stateOf, whyEnded } from "./pods"
 
@@ -24,13 +23,9 @@ function overridesOf(options: ProviderOptions): Json | undefined {
   if (options.podOverrides === undefined) return undefined
   if (options.savedOverrides) return options.savedOverrides
   const { path, content } = readOverrides(options.podOverrides)
-  const values = variableValues(content)
+  const values = secretValues(content)
   rememberSecrets(Object.fromEntries(values.entries()))
-  Object.assign(
-    options,
-    { podOverrides: path },
-    values.length === 0 && mayBeSaved(content) && { savedOverrides: content },
-  )
+  Object.assign(options, { podOverrides: path }, values.length === 0 && { savedOverrides: content })
   return content
 }
 

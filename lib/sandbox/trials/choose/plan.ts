@@ -2,6 +2,7 @@ import { sumBy } from "es-toolkit"
 import { bytesOf, METRICS } from "../../../result/metrics"
 import { counted } from "../../../result/units"
 import { checksOf } from "../checks"
+import { isColdRow } from "../cold-turn"
 import { run } from "../run/run"
 import { type Plan, type Setup, sumPlans } from "../trial"
 import { FEWEST_ROUNDS } from "./batch-means"
@@ -20,7 +21,9 @@ export function planChoice(placed: Placed[], settings: ChooseSettings): Plan {
     const one = writesInPlace(rows, settings)
       ? { sandboxes: providers > 1 ? providers : 0, stores: 0, bytes_written: bytesOf(rows, settings) * placed.length }
       : sumPlans(placed.map(({ store, provider }) => run.plan({ provider, stores: [store], settings: once })))
-    return { ...sumPlans(Array(count).fill(one)), steps: [text] }
+    // A cold turn uses the candidate's own store.
+    const stores = rows.some((row) => isColdRow(row, settings)) ? 0 : one.stores
+    return { ...sumPlans(Array(count).fill({ ...one, stores })), steps: [text] }
   }
   const each = providers > 1 ? ", each in new sandboxes" : ""
   const deciding = `${by} on ${names}: ${METRICS[by].description}; ${rounds} rounds${each}, and more until there is a verdict or ${budget_s} s have passed`

@@ -118,7 +118,11 @@ async function tryStore(trial: Trial, recorder: StoreRecorder): Promise<Durabili
   } catch (error) {
     const failure = safeFailure(signal.reason ?? error)
     trial.fault(failure)
-    const failed = { ...inconclusive("The trial failed."), acknowledged, error: failure.detail }
+    const failed = {
+      ...inconclusive(failure.code === "INTERRUPTED" ? "The trial was interrupted." : "The trial failed."),
+      acknowledged,
+      error: failure.detail,
+    }
     if (!isRemounting || !isRefusedMount(store, failure)) return failed
     return { ...failed, reason: "The store could not be mounted again after the cut.", remounted: false }
   }

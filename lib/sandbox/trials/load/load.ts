@@ -39,7 +39,9 @@ function plan({ provider, stores, settings }: Setup): Plan {
   const single = stores.find((store) => !store.create && !["shared", "private"].includes(store.sharing))
   if (single && most > 1) {
     throw new UsageError(
-      `${single.name} takes one writer and has no "create" to make more; say "shared": true if two may mount it`,
+      single.recipe.cwd === undefined
+        ? `${single.name} takes one writer, so it can be measured only with --sandboxes 1`
+        : `${single.name} takes one writer and has no "create" to make more; say "shared": true if two may mount it`,
     )
   }
   const readingRows = only.filter((row) => METRICS[row].readOnly).length

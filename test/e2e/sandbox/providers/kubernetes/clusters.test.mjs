@@ -110,6 +110,11 @@ describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400
     expect(spec).not.toHaveProperty("nodeName")
   })
 
+  test("the plan of choose counts no volume for a cold turn", async () => {
+    const args = ["choose", "pvc:a@kubernetes", "pvc:b@kubernetes", "--exec=true", "--cold", "--dry-run"]
+    expect(JSON.parse((await cli(args, { env: { PATH: "" } })).stdout).plan.stores).toBe(4)
+  })
+
   test("the scheduler puts a reader on another node than its writer's", async () => {
     // The second node has no kubelet, so its Pod is scheduled and never starts.
     const node = { apiVersion: "v1", kind: "Node", metadata: { name: "second" } }

@@ -210,8 +210,10 @@ describe.skipIf(missing("kubernetes"))("Pods", { timeout: 400_000 }, () => {
       await expectUnchanged()
     })
 
-    test("loses only the run's folder in teardown", async () => {
+    test("that is ReadWriteOnce takes no load, and loses only the run's folder in teardown", async () => {
       const expectUnchanged = await usersClaim("killed")
+      const load = await cluster.place().run(["load", ...ON_CLUSTER, "--store=claim:killed", "--sandboxes=2"])
+      expect([load.code, load.stderr]).toEqual([2, expect.stringContaining("takes one writer")])
       const { place } = await midway(["--store=claim:killed"], ({ child }) => child.kill("SIGKILL"))
       expect((await place.run(["teardown"])).code).toBe(0)
       cluster.expectNothingLeft(place)
