@@ -22,7 +22,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
 endif()
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 # Not STATIC: no code refers to a loop, so the linker would leave the loops in the archive.
-add_library(engine OBJECT ${engine_sources} ${trace_sources} native/os/posix.cc native/os/${system}.cc)
+add_library(engine OBJECT ${engine_sources} ${trace_sources} native/os/posix.cc native/os/ring.cc native/os/${system}.cc)
 target_include_directories(engine PUBLIC native)
 target_link_libraries(engine PUBLIC Threads::Threads)
 

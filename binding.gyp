@@ -5,6 +5,7 @@
       "sources": [
         "native/addon.cc",
         "native/os/posix.cc",
+        "native/os/ring.cc",
         # Every .cc file in these folders.
         "<!@(node -p \"['data', 'io', 'loops', 'threads'].flatMap(dir => fs.readdirSync('native/' + dir).map(name => 'native/' + dir + '/' + name)).filter(path => path.endsWith('.cc')).join(' ')\")",
       ],

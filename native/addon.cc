@@ -28,7 +28,7 @@ namespace archil_bench {
 namespace {
 
 // Raise it, here and in lib/directory/engine/native.ts, when these exports or an existing loop's values change.
-constexpr int kAbi = 10;
+constexpr int kAbi = 11;
 
 // Makes a deep copy, so that no other thread touches JavaScript's memory.
 Value FromJs(const Napi::Value& value) {

@@ -121,6 +121,7 @@ export function parseDirectorySettings(options: RawOptions, only: MetricId[]): D
   if (settings.block_bytes > settings.size_bytes && only.some((row) => METRICS[row].comparableBy.includes("block"))) {
     throw new UsageError(`--size must be at least --block-size, which is ${formatBytes(settings.block_bytes)}`)
   }
+  if (settings.depth > 1) checkDepth(settings)
   return settings.workspace ? { ...settings, workspaceAsGiven: String(options.workspace) } : settings
 }
 
@@ -204,4 +205,21 @@ export function checkLibraryOptions(options: unknown, scopes: Scope[], hooks: Ho
       throw new UsageError(`${name} must be an AbortSignal`)
   }
   return options as RawOptions
+}
+
+/** Where io_uring is refused, each read in flight is a thread. */
+const MOST_IN_FLIGHT = 1024
+const MOST_BYTES_IN_FLIGHT = 2 ** 30
+
+/** The largest page of any supported system. No two buffered reads may share a page. */
+const PAGE_BYTES = 64 * 1024
+
+function checkDepth({ depth, jobs, block_bytes, size_bytes, only }: DirectorySettings): void {
+  if (!only.includes("rand_read")) throw new UsageError("--depth is for the row rand_read. Add --only rand_read")
+  if (depth * jobs > MOST_IN_FLIGHT || depth * jobs * block_bytes > MOST_BYTES_IN_FLIGHT) {
+    throw new UsageError(`--depth times --jobs may be at most ${MOST_IN_FLIGHT} reads, of 1 GiB in all`)
+  }
+  let stride = block_bytes
+  while (stride % PAGE_BYTES !== 0) stride += block_bytes
+  if (size_bytes < depth * stride) throw new UsageError(`--depth ${depth} needs a --size of ${formatBytes(depth * stride)} or more`)
 }

@@ -172,6 +172,14 @@ export const OPTIONS = {
     commands: MEASURING,
     help: "size of one random read or write",
   },
+  depth: {
+    scope: "directory",
+    key: "depth",
+    type: type.wholeNumber(256),
+    default: 1,
+    commands: MEASURING,
+    help: "reads that each job of rand_read keeps in flight",
+  },
   exec: {
     scope: "directory",
     key: "exec",

@@ -54,6 +54,7 @@ export interface MetricDefinition extends Metric {
     | "exec"
     | "mount"
     | "block"
+    | "depth"
     | "duration"
   )[]
   /** Whether `--commit` runs inside the timing, or in the same pass. Samples with different commit commands are then not pooled. */
@@ -279,7 +280,7 @@ const TABLE = {
     description: "reads of `--block-size` at random offsets in a file of `--size`, past the page cache",
     workload: "random-read",
     duration: 5,
-    comparableBy: ["size", "jobs", "io", "cache", "block", "duration"],
+    comparableBy: ["size", "jobs", "io", "cache", "block", "depth", "duration"],
     commit: false,
   },
   rand_write: {

@@ -76,6 +76,14 @@ size_t File::ReadAt(uint8_t* data, size_t size, uint64_t offset) {
   return done;
 }
 
+size_t File::FinishReadAt(int64_t result, uint8_t* data, size_t size, uint64_t offset) {
+  if (result == -EINTR || result == -EAGAIN) return ReadAt(data, size, offset);
+  if (result < 0) Fail(Call::kRead, result);
+  has_moved_ = true;
+  const auto done = static_cast<size_t>(result);
+  return done == 0 ? 0 : done + ReadAt(data + done, size - done, offset + done);
+}
+
 void File::WriteAt(const uint8_t* data, size_t size, uint64_t offset) {
   for (size_t done = 0; done < size;) {
     const int64_t result = worker_.Try(

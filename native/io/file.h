@@ -43,6 +43,8 @@ class File {
   // These continue a short transfer, and ignore the position. ReadAt() returns less than `size` only at the end of the
   // file.
   size_t ReadAt(uint8_t* data, size_t size, uint64_t offset);
+  // Takes the result of a read at `offset` that was made by other means, and goes on as ReadAt() would.
+  size_t FinishReadAt(int64_t result, uint8_t* data, size_t size, uint64_t offset);
   void WriteAt(const uint8_t* data, size_t size, uint64_t offset);
   void Rewind();
   void Sync();

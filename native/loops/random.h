@@ -10,8 +10,18 @@
 
 namespace archil_bench {
 
+// `RandomRun` of lib/directory/engine/loops.ts.
+inline Value::Object RandomOutput(int64_t start_ns, int64_t end_ns, uint64_t count, const Histogram& latencies) {
+  Value::Array buckets;
+  for (const auto& [middle, number] : latencies.Buckets()) buckets.emplace_back(Value::Array{middle, number});
+  return {
+      {"startNs", start_ns}, {"endNs", end_ns}, {"operations", count},
+      {"slowestNs", latencies.max()},    {"histogram", std::move(buckets)},
+  };
+}
+
 // Repeats `operation`, first for the job's ramp and then for its duration, at most `limit` times in all. The operation
-// makes its calls through the worker, and returns its latency. Returns `RandomRun` of lib/directory/engine/loops.ts.
+// makes its calls through the worker, and returns its latency.
 template <typename Operation>
 Value::Object RepeatOperation(Worker& worker, const Value& job, uint64_t limit, const Operation& operation) {
   const int64_t ramp_ns = job["rampNs"].AsInteger();
@@ -29,13 +39,7 @@ Value::Object RepeatOperation(Worker& worker, const Value& job, uint64_t limit, 
     latencies.Add(operation());
     if (worker.index() == 0) worker.SetDone(watch.last_ns() - start_ns);
   } while (++count < limit - discarded && watch.last_ns() - origin_ns < ramp_ns + duration_ns);
-
-  Value::Array buckets;
-  for (const auto& [middle, number] : latencies.Buckets()) buckets.emplace_back(Value::Array{middle, number});
-  return {
-      {"startNs", start_ns - origin_ns}, {"endNs", watch.last_ns() - origin_ns}, {"operations", count},
-      {"slowestNs", latencies.max()},    {"histogram", std::move(buckets)},
-  };
+  return RandomOutput(start_ns - origin_ns, watch.last_ns() - origin_ns, count, latencies);
 }
 
 }  // namespace archil_bench

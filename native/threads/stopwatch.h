@@ -42,8 +42,14 @@ class Stopwatch {
 
   template <typename Function>
   auto Time(Call call, const Function& function) {
+    return TimeSince(call, last_ns_, function);
+  }
+
+  // For a wait on work that began earlier. Other threads see the call as having run since then.
+  template <typename Function>
+  auto TimeSince(Call call, int64_t since_ns, const Function& function) {
     const auto slot = static_cast<size_t>(call);
-    pending_.store(static_cast<uint64_t>(last_ns_ - epoch_ns_) << kCallBits | slot, std::memory_order_relaxed);
+    pending_.store(static_cast<uint64_t>(since_ns - epoch_ns_) << kCallBits | slot, std::memory_order_relaxed);
     const auto result = function();
     const int64_t ns = Lap();
     pending_.store(0, std::memory_order_relaxed);

@@ -142,8 +142,16 @@ export const LOOPS = {
   },
   /** Each path must not exist. The new file gets blocks that `random_read` can check with the worker's seed. */
   blocks: { parameters: blockFile, output: single<null> },
-  /** `order` is the seed of the offsets. Without `direct`, a worker also ends when it has read every block once. */
-  random_read: { parameters: { ...randomIo, order: seed }, output: perWorker<RandomRun> },
+  /**
+   * `order` is the seed of the offsets. Without `direct`, a worker also ends when it has read every block once. A `depth`
+   * above 1 uses io_uring. Each `sharers` workers in a row divide the blocks of one file among them.
+   */
+  random_read: {
+    parameters: { ...randomIo, order: seed, depth: positive, sharers: positive },
+    output: perWorker<RandomRun>,
+  },
+  /** 0 if io_uring can keep that many reads in flight here, and otherwise the errno. */
+  ring_check: { parameters: { depth: positive }, output: single<number> },
   /** `written` has some `[chunk of the stream, block]` that the file must now hold. */
   random_write: {
     parameters: { ...randomIo, ...committing },

@@ -5,7 +5,7 @@ import type { Engine, Fault, Status, Task } from "./engine"
 import { type Job, parseJob } from "./loops"
 
 /** Must equal `kAbi` in native/addon.cc. A build left over from another version would be misread. */
-const ABI = 10
+const ABI = 11
 
 interface AddonFault extends Omit<Fault, "code"> {
   /** `SYSTEM`, or the code of the Fault. */

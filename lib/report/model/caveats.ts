@@ -83,6 +83,6 @@ export function caveatsOf(metric: RowMetric, measurement: Measurement, context: 
   addWarnings(measurement.warnings, MEASUREMENT_CAVEATS)
   // For these aspects the cell's `work` already says how the measurement was made.
   const howIsWork = metric.comparableBy.some((aspect) => aspect === "cache" || aspect === "streams")
-  if (measurement.how && !howIsWork) add("how", measurement.how)
+  if (measurement.how && (!howIsWork || measurement.depth)) add("how", measurement.how)
   return caveats
 }

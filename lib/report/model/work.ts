@@ -111,6 +111,8 @@ export function workOf(metric: RowMetric, measurement: Measurement, context: Con
   if (aspects.has("files")) work.files = `${formatCount(ok?.files ?? settings.files ?? 0)} files`
   const [block, duration] = [ok?.block_bytes ?? settings.block_bytes, ok?.duration_s ?? settings.duration_s]
   if (aspects.has("block") && block) work.block = `blocks of ${sizeText(block)}`
+  const depth = ok?.depth ?? settings.depth ?? 1
+  if (aspects.has("depth") && depth > 1) work.depth = `${depth} in flight`
   if (aspects.has("duration")) work.duration = `${duration ?? metric.duration} s`
   if (aspects.has("exec")) {
     Object.assign(work, commandWork("exec", settings, context))
@@ -134,6 +136,7 @@ export function requestedWork(metric: RowMetric, work: Work): unknown {
     metric.comparableBy.includes("exec") ? work.mount : null,
     work.workspace !== undefined,
     work.block,
+    work.depth,
     work.duration,
     sizeIsRequested ? work.size : null,
   ]

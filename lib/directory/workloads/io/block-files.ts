@@ -1,5 +1,6 @@
 /** The files of the random rows, and the measurement of one run on them. */
 import { join } from "node:path"
+import { chunk, sumBy } from "es-toolkit"
 import { latencyOf } from "../../../result/latency"
 import type { OkMeasurement } from "../../../result/measurement-schema"
 import type { MetricId } from "../../../result/metrics"
@@ -45,10 +46,11 @@ export async function cachedShare(session: Session, { workers }: BlockFiles, evi
   return (await pollTask(session, session.engine.start({ kind: "cache", files, evict }))).resident
 }
 
-export function measureRandomRun(metric: MetricId, { blockBytes }: BlockFiles, workers: RandomRun[]): OkMeasurement {
-  const operations = workers.reduce((sum, worker) => sum + worker.operations, 0)
+/** Each job may have had several threads, which follow one another in `workers`. */
+export function measureRandomRun(metric: MetricId, { blockBytes, workers: jobs }: BlockFiles, workers: RandomRun[]): OkMeasurement {
+  const operations = sumBy(workers, (worker) => worker.operations)
   const seconds = wallSeconds(workers)
-  const rates = workers.map((worker) => worker.operations / wallSeconds([worker]))
+  const rates = chunk(workers, workers.length / jobs.length).map((own) => sumBy(own, (one) => one.operations) / wallSeconds(own))
   const latencies = latencyOf(
     workers.map(({ histogram, slowestNs }) => ({
       histogram: histogram.map(([ns, count]) => [ns / 1e6, count]),
@@ -62,7 +64,7 @@ export function measureRandomRun(metric: MetricId, { blockBytes }: BlockFiles, w
     block_bytes: blockBytes,
     operations: [operations],
     seconds: [seconds],
-    ...(workers.length > 1 && { workers: { slowest: Math.min(...rates), fastest: Math.max(...rates), unit: "IOPS" } }),
+    ...(jobs.length > 1 && { workers: { slowest: Math.min(...rates), fastest: Math.max(...rates), unit: "IOPS" } }),
     warnings: isOutlier(max, p50) ? [warnings.callStalled(metric, "operation", max)] : [],
   }
 }
