@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs"
-import { join } from "node:path"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
 import { expect, it } from "vitest"
 import { CHECKS } from "../lib/directory/workloads/probe/checks.ts"
 import { root } from "./support/folders.mjs"
@@ -22,7 +22,25 @@ it("the manual has a row for every capability", () => {
 it.for(["index", "sandbox", "report"])("the manual names every export of lib/%s.ts", (entry) => {
   const exports = read(`lib/${entry}.ts`).matchAll(/^export (?:(?:type )?\{([^}]+)\}|(?:async )?\w+ (\w+))/gm)
   const names = [...exports].flatMap(([, list, name]) => name ?? list.match(/\b(?!type\b)\w+/g))
-  const manual = read("docs/api.md") + read("docs/adapters.md")
+  const manual = read("docs/api.md")
   expect(names.length).toBeGreaterThan(5)
   expect(names.filter((name) => !new RegExp(`(\`|import \\{[^}]* )${name}\\b`).test(manual))).toEqual([])
+})
+
+it("every link in the manual leads to a file and to a heading in it", () => {
+  const pages = readdirSync(root)
+    .concat(readdirSync(join(root, "docs")).map((name) => `docs/${name}`))
+    .filter((name) => name.endsWith(".md"))
+  const anchorsOf = (path) =>
+    [...read(path).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"))
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+      page,
+      path: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  )
+  expect(links.length).toBeGreaterThan(50)
+  const isBroken = ({ path, anchor }) => !existsSync(join(root, path)) || (anchor && !anchorsOf(path).includes(anchor))
+  expect(links.filter(isBroken)).toEqual([])
 })

@@ -24,7 +24,7 @@ interface Samples {
 function stoppedTurns(row: MetricId, count: number): Warning {
   return {
     code: "stopped-turns",
-    message: `${counted(count, "turn")} at ${row} ran longer than any that ended, and were stopped. The figure is from the other turns, so it flatters this store.`,
+    message: `${counted(count, "turn")} at ${row} were stopped for being slow. The figure is from the other turns, so the true median is higher.`,
   }
 }
 
