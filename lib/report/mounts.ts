@@ -72,6 +72,6 @@ export function earlyFsyncLines(columns: Column[]): string[] {
   })
   if (untested.length === 0) return []
   return [
-    `${shortList(untested)} may acknowledge fsync before the data is stored. This was not tested. To test it, pass a store file with a "cut" command in place of the directory (see docs/durability.md).`,
+    `${shortList(untested)} may acknowledge fsync before the data is stored. This was not tested. To test it, pass a store file with a "cut" command in place of the directory (see docs/safety.md).`,
   ]
 }

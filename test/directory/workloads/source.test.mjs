@@ -21,7 +21,7 @@ test.each([100, 101, 2000, 100_000])("a tree of %i files has distinct paths, in 
   expect([...folders].filter((folder) => !folders.has(dirname(folder)))).toEqual([])
 })
 
-test("its shape is within that of the real projects in docs/agent.md", () => {
+test("its shape is within that of the real projects in docs/rows.md", () => {
   const sizes = contents.map(({ length }) => length)
   const within = (value, low, high) => expect([value > low, value < high, value]).toEqual([true, true, value])
   within(quantile(sizes, 0.5), 1200, 2700)

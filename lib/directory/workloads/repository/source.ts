@@ -1,5 +1,5 @@
 /**
- * The generated source tree: a pure function of the number of files. docs/agent.md gives the real projects that its
+ * The generated source tree: a pure function of the number of files. docs/rows.md gives the real projects that its
  * shape comes from. A change to any file's name or content changes what is timed, so it needs a new `METHOD`.
  */
 
