@@ -7,7 +7,7 @@ import { cache, compile, fio, inFolder, interleave, json, MIB, median, output, t
 const TURN_MS = 300
 
 /** Each takes an empty folder, and gives IOPS. `size` is that of all the jobs' files together. */
-export function contestants(row, { bare, jobs = 1, size }) {
+export function contestants(row, { bare, jobs = 1, depth = 1, size }) {
   const each = size / jobs
   const viaFio =
     (...flags) =>
@@ -27,7 +27,20 @@ export function contestants(row, { bare, jobs = 1, size }) {
       return (await json([bare, row, file, TURN_MS])).iops
     },
     native: async (dir) => {
-      const flags = ["--only", row, "--size", each, "--jobs", jobs, "--runs", 1, "--duration", TURN_MS / 1000]
+      const flags = [
+        "--only",
+        row,
+        "--size",
+        each,
+        "--jobs",
+        jobs,
+        "--runs",
+        1,
+        "--duration",
+        TURN_MS / 1000,
+        "--depth",
+        depth,
+      ]
       return (await tool([dir, ...flags])).measurements[row].median
     },
     "fio psync": viaFio(),
@@ -58,10 +71,12 @@ export async function measure({ rounds }) {
   )
   for (const row of ["rand_read", "rand_write"]) {
     for (const jobs of [1, 16]) {
-      const targets = { "fio psync": { least: 0.95 }, ...(jobs > 1 && { "fio io_uring at depth 16": {} }) }
+      const targets = { "fio psync": { least: 0.95 } }
       const what = `${row} on the disk, ${jobs === 1 ? "1 job" : `${jobs} jobs`}`
       rows.push(...(await compareRows(what, cache, contestants(row, { jobs, size: 128 * MIB }), targets, rounds)))
     }
   }
-  return rows
+  const deep = contestants("rand_read", { depth: 16, size: 128 * MIB })
+  const beside = { "fio io_uring at depth 16": { least: 0.95 } }
+  return [...rows, ...(await compareRows("rand_read on the disk, --depth 16", cache, deep, beside, rounds))]
 }

@@ -32,7 +32,12 @@ it("every link in the manual leads to a file and to a heading in it", () => {
     .concat(readdirSync(join(root, "docs")).map((name) => `docs/${name}`))
     .filter((name) => name.endsWith(".md"))
   const anchorsOf = (path) =>
-    [...read(path).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"))
+    [...read(path).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    )
   const links = pages.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
       page,

@@ -221,5 +221,6 @@ function checkDepth({ depth, jobs, block_bytes, size_bytes, only }: DirectorySet
   }
   let stride = block_bytes
   while (stride % PAGE_BYTES !== 0) stride += block_bytes
-  if (size_bytes < depth * stride) throw new UsageError(`--depth ${depth} needs a --size of ${formatBytes(depth * stride)} or more`)
+  if (size_bytes < depth * stride)
+    throw new UsageError(`--depth ${depth} needs a --size of ${formatBytes(depth * stride)} or more`)
 }

@@ -15,8 +15,11 @@ inline Value::Object RandomOutput(int64_t start_ns, int64_t end_ns, uint64_t cou
   Value::Array buckets;
   for (const auto& [middle, number] : latencies.Buckets()) buckets.emplace_back(Value::Array{middle, number});
   return {
-      {"startNs", start_ns}, {"endNs", end_ns}, {"operations", count},
-      {"slowestNs", latencies.max()},    {"histogram", std::move(buckets)},
+      {"startNs", start_ns},
+      {"endNs", end_ns},
+      {"operations", count},
+      {"slowestNs", latencies.max()},
+      {"histogram", std::move(buckets)},
   };
 }
 

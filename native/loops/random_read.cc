@@ -98,7 +98,8 @@ Value::Object ReadInFlight(Worker& worker, const Value& job, File& file, Blocks&
   while (true) {
     const int64_t elapsed_ns = watch.last_ns() - origin_ns;
     const bool is_in_ramp = start_ns == INT64_MAX;
-    if (is_in_ramp && !queue.is_full() && (elapsed_ns >= ramp_ns || added + depth > limit / 10)) start_ns = watch.last_ns();
+    if (is_in_ramp && !queue.is_full() && (elapsed_ns >= ramp_ns || added + depth > limit / 10))
+      start_ns = watch.last_ns();
     if (is_in_ramp || elapsed_ns < ramp_ns + duration_ns) {
       for (; !queue.is_full() && added < limit; ++added) queue.Add(blocks.NextOffset());
     }

@@ -139,7 +139,8 @@ std::optional<Ring::Completion> Ring::Take() {
   const auto& at = state_->parameters.completion_at;
   uint32_t* head = state_->rings.At(at.head);
   if (*head == __atomic_load_n(state_->rings.At(at.tail), __ATOMIC_ACQUIRE)) return std::nullopt;
-  const CompletionEntry entry = state_->rings.At<CompletionEntry>(at.array)[*head & (state_->parameters.completions - 1)];
+  const CompletionEntry entry =
+      state_->rings.At<CompletionEntry>(at.array)[*head & (state_->parameters.completions - 1)];
   __atomic_store_n(head, *head + 1, __ATOMIC_RELEASE);
   return Completion{entry.tag, entry.result};
 }

@@ -15,13 +15,13 @@ const FUNCTIONS = {
   "archil-bench/report": "compare render",
 }
 
-const WORK = `--runs=1 --creates=1 --size=1MiB --files=100 --duration=1 --block-size=4KiB --exec=true --prepare=true
+const WORK = `--runs=1 --creates=1 --size=1MiB --files=100 --duration=1 --block-size=4KiB --depth=1 --exec=true --prepare=true
   --only=create --jobs=1 --commit=true --direct --keep-cache --no-bin-links --engine=js --expect-fs=ext4 --timeout=1
   --stall-timeout=1 --commit-timeout=1 --npm-timeout=1 --row-timeout=1`
 const OUTPUT = "--json --no-json --quiet"
 const TRIAL = `--host=a --ssh-config=a --scratch=a --image=a --cpus=1 --memory=1GiB --region=a --cloud --context=a
   --namespace=a --runtime-class=a --access-mode=ReadWriteOnce --volume-size=1GiB --run-as-user=1 --node-selector=a=b
-  --toleration=a --pull-secret=a --out=a --dry-run --commit=true --expect-fs=ext4 --stall-timeout=1 ${OUTPUT}`
+  --toleration=a --pull-secret=a --pod-overrides=a --yes --out=a --dry-run --commit=true --expect-fs=ext4 --stall-timeout=1 ${OUTPUT}`
 
 const FLAGS = {
   "./vol": `${WORK} ${OUTPUT} --batches=1 --out=a --strict`,
@@ -51,7 +51,7 @@ const KEYS = {
     persistence timings machines`,
   measurements: ROWS,
   create: `status unit warnings error samples sampled n min median max p90 p99 calls batches per_second runs size_bytes
-    direct block_bytes duration_s files variant program how cache resident_share same_machine sha_ok first_byte_ms
+    direct block_bytes depth duration_s files variant program how cache resident_share same_machine sha_ok first_byte_ms
     operations seconds latency_ms histogram steady burst workers cpu_s parts rounds clock poll_interval_ms retries
     sandboxes context`,
   error: "code message syscall path phase",

@@ -10,7 +10,8 @@ import { NOBODY } from "../../support/mounts/nobody.mjs"
 import { lacks } from "../../support/need.mjs"
 import { descendants, isRunning, killProcess, until } from "../../support/process.mjs"
 import { findProgram } from "../../support/programs.mjs"
-import { explained, staticProgram } from "./support.mjs"
+import { refusing } from "../../support/static-program.mjs"
+import { explained } from "./support.mjs"
 
 const stateOf = (pid) => /^State:\s+(\S)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]
 
@@ -144,15 +145,7 @@ describe.skipIf(process.platform !== "linux")("a command after --", () => {
   })
 
   test.skipIf(lacks("cc"))("is not run where ptrace is forbidden, and the error has the way round", async () => {
-    const forbidding = await staticProgram(
-      `struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-      struct sock_fprog filter = {4, rules};
-      prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-      execv(argv[1], argv + 1)`,
-      "#include <linux/filter.h>\n#include <linux/seccomp.h>",
-    )
+    const forbidding = await refusing("SYS_ptrace")
     const [cwd, program] = [scratch(), [forbidding, process.execPath, bin]]
     for (const args of [
       ["--", "touch", "ran"],

@@ -9,7 +9,8 @@ import { gvisorCommand, missing, mountBind } from "../../support/mounts/index.mj
 import { lacks } from "../../support/need.mjs"
 import { run } from "../../support/process.mjs"
 import { schemaErrors } from "../../support/schema.mjs"
-import { counts, explained, staticProgram } from "./support.mjs"
+import { staticProgram } from "../../support/static-program.mjs"
+import { counts, explained } from "./support.mjs"
 
 const skip = missing("faultfs") ?? lacks("cc")
 

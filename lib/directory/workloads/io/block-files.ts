@@ -47,10 +47,16 @@ export async function cachedShare(session: Session, { workers }: BlockFiles, evi
 }
 
 /** Each job may have had several threads, which follow one another in `workers`. */
-export function measureRandomRun(metric: MetricId, { blockBytes, workers: jobs }: BlockFiles, workers: RandomRun[]): OkMeasurement {
+export function measureRandomRun(
+  metric: MetricId,
+  { blockBytes, workers: jobs }: BlockFiles,
+  workers: RandomRun[],
+): OkMeasurement {
   const operations = sumBy(workers, (worker) => worker.operations)
   const seconds = wallSeconds(workers)
-  const rates = chunk(workers, workers.length / jobs.length).map((own) => sumBy(own, (one) => one.operations) / wallSeconds(own))
+  const rates = chunk(workers, workers.length / jobs.length).map(
+    (own) => sumBy(own, (one) => one.operations) / wallSeconds(own),
+  )
   const latencies = latencyOf(
     workers.map(({ histogram, slowestNs }) => ({
       histogram: histogram.map(([ns, count]) => [ns / 1e6, count]),
