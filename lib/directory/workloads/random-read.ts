@@ -5,6 +5,7 @@ import { type BlockFiles, cachedShare, measureRandomRun, rampOf, writeBlockFiles
 import { measureIo, requireIoLoops } from "./io/runs"
 import { COLD_SHARE, cacheState } from "./sampling/cache-state"
 import { Direct } from "./sampling/direct"
+import { pollTask } from "./sampling/poll-task"
 import { newSeed } from "./sampling/seed"
 import type { Session } from "./sampling/session"
 
