@@ -59,7 +59,7 @@ describe.skipIf(missing("faultfs") ?? lacks("cc")).for([
       rules: [{ op: "read", match: FILE, after: 50, times: 1, ...effect }],
     })
     const { error } = (await read(dir, "--duration=100", "--stall-timeout=2")).result.measurements.rand_read
-    expect(error).toMatchObject({ code, syscall: "read" })
+    expect(error).toMatchObject({ code, path: expect.stringContaining(FILE) })
   })
 
   it("continue after a short read", async () => {
