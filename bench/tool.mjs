@@ -83,7 +83,8 @@ export async function seconds(work) {
 /** Returns fio's report of one direction. Later flags replace earlier ones. */
 export async function fio(direction, flags, prefix = []) {
   // fio's own buffer is not page-aligned, which on some CPUs cuts its cached read to a fifth.
-  const common = ["--name=bench", "--ioengine=psync", "--fallocate=none", "--iomem_align=4096", "--group_reporting"]
+  // If a job's name is that of a folder here, as "bench" is, fio gives all jobs one file.
+  const common = ["--name=fio-job", "--ioengine=psync", "--fallocate=none", "--iomem_align=4096", "--group_reporting"]
   const writing = direction === "write" ? ["--refill_buffers", "--end_fsync=1"] : []
   const argv = [
     ...prefix,

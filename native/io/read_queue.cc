@@ -25,7 +25,6 @@ ReadQueue::ReadQueue(Worker& worker, File& file, size_t depth, size_t block_byte
       slots_(depth),
       free_(depth) {
   std::iota(free_.begin(), free_.end(), 0);
-  added_.reserve(depth);
   if (const int64_t result = ring_.Open(depth); result < 0) {
     worker.Fail(Fault::Kind::kEngineFailed, Call::kRead, result, "io_uring could not be set up");
   }
@@ -33,7 +32,7 @@ ReadQueue::ReadQueue(Worker& worker, File& file, size_t depth, size_t block_byte
 
 ReadQueue::~ReadQueue() {
   while (!is_empty()) {
-    const int64_t result = Enter();
+    const int64_t result = Enter(true);
     // Nothing tells when the kernel has finished with the memory, so it is never freed.
     if (result < 0 && result != -EINTR) {
       [[maybe_unused]] const Buffer* kept = buffer_.release();
@@ -49,24 +48,24 @@ ReadQueue::~ReadQueue() {
 void ReadQueue::Add(uint64_t offset) {
   const size_t slot = free_.back();
   free_.pop_back();
-  slots_[slot].offset = offset;
-  added_.push_back(slot);
   ring_.Queue(file_.fd(), DataOf(slot), block_bytes_, offset, slot);
+  worker_.watch().Lap();
+  slots_[slot] = {offset, worker_.watch().last_ns()};
+  MustEnter(is_full());
 }
 
-int64_t ReadQueue::Enter() {
+void ReadQueue::Wait() { MustEnter(true); }
+
+int64_t ReadQueue::Enter(bool wait) {
   Stopwatch& watch = worker_.watch();
-  watch.Lap();
-  for (const size_t slot : added_) slots_[slot].start_ns = watch.last_ns();
-  added_.clear();
   int64_t oldest_ns = watch.last_ns();
   for (const Slot& slot : slots_) oldest_ns = std::min(oldest_ns, slot.start_ns);
-  return watch.TimeSince(Call::kRead, oldest_ns, [&] { return ring_.Enter(true); });
+  return watch.TimeSince(Call::kRead, oldest_ns, [&] { return ring_.Enter(wait); });
 }
 
-void ReadQueue::Wait() {
+void ReadQueue::MustEnter(bool wait) {
+  const int64_t result = Enter(wait);
   worker_.StopIfCancelled();
-  const int64_t result = Enter();
   if (result < 0 && result != -EINTR) worker_.Fail(Fault::Kind::kEngineFailed, Call::kRead, result, "io_uring failed");
 }
 

@@ -36,8 +36,10 @@ class ReadQueue {
   bool is_full() const { return free_.empty(); }
   bool is_empty() const { return free_.size() == slots_.size(); }
 
+  // Submits the read at once, as a device that gets its reads in batches is idle between them. If the queue is then
+  // full, this also waits as Wait() does.
   void Add(uint64_t offset);
-  // Submits the reads that were added, and waits until one has ended.
+  // Waits until a read has ended.
   void Wait();
   // A read that has ended, if there is one. A read that failed throws a Fault.
   std::optional<Read> Take();
@@ -51,7 +53,8 @@ class ReadQueue {
   };
 
   uint8_t* DataOf(size_t slot) const { return buffer_->data() + slot * slot_bytes_; }
-  int64_t Enter();
+  int64_t Enter(bool wait);
+  void MustEnter(bool wait);
 
   Worker& worker_;
   File& file_;
@@ -62,7 +65,6 @@ class ReadQueue {
   os::Ring ring_;
   std::vector<Slot> slots_;
   std::vector<size_t> free_;
-  std::vector<size_t> added_;
 };
 
 }  // namespace archil_bench

@@ -85,8 +85,7 @@ Value::Object ReadOneAtATime(Worker& worker, const Value& job, File& file, Block
 Value::Object ReadInFlight(Worker& worker, const Value& job, File& file, Blocks& blocks, uint64_t limit) {
   const int64_t ramp_ns = job["rampNs"].AsInteger();
   const int64_t duration_ns = job["durationNs"].AsInteger();
-  const uint64_t depth = job["depth"].AsInteger();
-  ReadQueue queue(worker, file, depth, job["blockBytes"].AsInteger());
+  ReadQueue queue(worker, file, job["depth"].AsInteger(), job["blockBytes"].AsInteger());
   Histogram latencies;
   Stopwatch& watch = worker.watch();
   const int64_t origin_ns = worker.WaitForStart();
@@ -97,19 +96,20 @@ Value::Object ReadInFlight(Worker& worker, const Value& job, File& file, Blocks&
   uint64_t count = 0;
   while (true) {
     const int64_t elapsed_ns = watch.last_ns() - origin_ns;
-    const bool is_in_ramp = start_ns == INT64_MAX;
-    if (is_in_ramp && !queue.is_full() && (elapsed_ns >= ramp_ns || added + depth > limit / 10))
-      start_ns = watch.last_ns();
-    if (is_in_ramp || elapsed_ns < ramp_ns + duration_ns) {
-      for (; !queue.is_full() && added < limit; ++added) queue.Add(blocks.NextOffset());
+    const bool may_add = !queue.is_full() && added < limit;
+    if (may_add && start_ns == INT64_MAX && (elapsed_ns >= ramp_ns || added >= limit / 10)) start_ns = watch.last_ns();
+    if (may_add && (elapsed_ns < ramp_ns + duration_ns || count == 0)) {
+      queue.Add(blocks.NextOffset());
+      ++added;
+      count += start_ns == INT64_MAX ? 0 : 1;
+    } else if (queue.is_empty()) {
+      break;
+    } else {
+      queue.Wait();
     }
-    if (queue.is_empty()) break;
-    queue.Wait();
     while (const auto read = queue.Take()) {
       blocks.Check(read->offset, read->data, read->size);
-      if (read->start_ns < start_ns) continue;
-      latencies.Add(watch.last_ns() - read->start_ns);
-      ++count;
+      if (read->start_ns >= start_ns) latencies.Add(watch.last_ns() - read->start_ns);
     }
     if (worker.index() == 0) worker.SetDone(std::max<int64_t>(0, watch.last_ns() - start_ns));
   }
