@@ -76,7 +76,7 @@ export async function measure({ reference, rounds }) {
   const { portable, ...onOneCpu } = contestants(bare, { prefix: ["taskset", "-c", "0"] })
   return [
     ...compareRows("on tmpfs", await onTmpfs(contestants(bare), rounds), [
-      ["create", "native", "bare", { most: 1.1 }],
+      ["create", "native", "bare", { most: 1.05 }],
       ["write", "native", "bare", { least: 0.95 }],
       ["write", "native", "fio", { least: 1 }],
       ["read", "native", "bare", { least: 0.95 }],
