@@ -43,7 +43,8 @@ export function describeOptions(command: CommandName): OptionText[] {
   return OPTION_ROWS.filter(([, { commands }]) => commands.includes(command)).map(([name, option]) => {
     const { placeholder, limit, repeatable = false } = option.type
     const help = option.helpIn?.[command] ?? option.help
-    const value = option.defaultText ?? (option.default ? String(option.default) : undefined)
+    const value =
+      option.defaultIn?.[command] ?? option.defaultText ?? (option.default ? String(option.default) : undefined)
     return {
       name,
       flag: flagOf(name),

@@ -22,6 +22,8 @@ export interface Option {
   /** Computes the default from the rows above it. `defaultText` then describes it. */
   derive?(settings: never): unknown
   defaultText?: string
+  /** Describes the default in the commands that choose their own. */
+  defaultIn?: Partial<Record<CommandName, string>>
   /** False keeps a directory option out of a result's `settings`. */
   saved?: false
   commands: readonly CommandName[]
@@ -109,9 +111,10 @@ export const OPTIONS = {
     help: "repeats of each row but create and read; sustained_write runs once unless this is given",
     helpIn: {
       transfer: "repeats of each large transfer",
-      load: "repeats of each count of sandboxes; once unless this is given",
+      load: "repeats of each count of sandboxes",
       choose: "turns at each row of --only",
     },
+    defaultIn: { load: "1" },
   },
   creates: {
     scope: "directory",
@@ -151,9 +154,10 @@ export const OPTIONS = {
     help: "files in the generated repository of the agent rows",
     helpIn: {
       run: "files in the generated repository; for attach, also a list such as 1000,10000",
-      explain: "files in the task's repository; 200 unless given",
-      choose: "files in the task's repository; unless given, a pilot round picks from 100 to 2,000",
+      explain: "files in the task's repository",
+      choose: "files in the task's repository",
     },
+    defaultIn: { explain: "200", choose: "at most 2000, by a pilot round" },
   },
   duration: {
     scope: "directory",
@@ -358,7 +362,8 @@ export const OPTIONS = {
     default: 10,
     commands: ["run", "choose"],
     help: "longest wait for a quiet machine between stores' turns; 0 for none",
-    helpIn: { choose: "longest wait for a quiet machine after a turn; unless given, at most 1% of the budget" },
+    helpIn: { choose: "longest wait for a quiet machine after a turn" },
+    defaultIn: { choose: "10, or 1% of the budget if that is less" },
   },
   durability: {
     scope: "trial",
@@ -408,7 +413,8 @@ export const OPTIONS = {
     default: 30,
     commands: ["run", "durability", "consistency", "persistence", "choose"],
     help: "keep looking for missing data this long before it counts as lost",
-    helpIn: { choose: "keep looking for missing data this long; unless given, at most 10% of the budget" },
+    helpIn: { choose: "keep looking for missing data this long" },
+    defaultIn: { choose: "30, or 10% of the budget if that is less" },
   },
   streams: {
     scope: "trial",
