@@ -23,7 +23,7 @@ export async function openSession(dir: string, options?: Options): Promise<Sessi
   const defaults = { ...checkOptions(options) }
   const { signal, onProgress, onOutput, ...flags } = defaults
   const settings = {
-    ...parseSettings("write", { ...flags, prepare: undefined, workspace: undefined }),
+    ...parseSettings("write", { ...flags, prepare: undefined, workspace: undefined, depth: undefined }),
     only: [],
     commit: null,
   }

@@ -217,10 +217,12 @@ const PAGE_BYTES = 64 * 1024
 function checkDepth({ depth, jobs, block_bytes, size_bytes, only }: DirectorySettings): void {
   if (!only.includes("rand_read")) throw new UsageError("--depth is for the row rand_read. Add --only rand_read")
   if (depth * jobs > MOST_IN_FLIGHT || depth * jobs * block_bytes > MOST_BYTES_IN_FLIGHT) {
-    throw new UsageError(`--depth times --jobs may be at most ${MOST_IN_FLIGHT} reads, of 1 GiB in all`)
+    throw new UsageError(
+      `--depth times --jobs may be at most ${MOST_IN_FLIGHT} reads, and those times --block-size at most 1 GiB`,
+    )
   }
   let stride = block_bytes
   while (stride % PAGE_BYTES !== 0) stride += block_bytes
   if (size_bytes < depth * stride)
-    throw new UsageError(`--depth ${depth} needs a --size of ${formatBytes(depth * stride)} or more`)
+    throw new UsageError(`--depth ${depth} needs a --size of ${(depth * stride) / 1024}KiB or more`)
 }

@@ -42,7 +42,7 @@ function details(metric: MetricDefinition, measurement: OkMeasurement): string {
     workers && per_second !== undefined && `${formatCount(per_second)} a second`,
     size_bytes !== undefined && formatBytes(size_bytes),
     direct && "O_DIRECT",
-    (measurement.depth ?? 1) > 1 && `${measurement.depth} in flight`,
+    (measurement.depth ?? 1) > 1 && `up to ${measurement.depth} in flight`,
     // Only the row that writes the files shows their count.
     metric.bytes && files !== undefined && `${formatCount(files)} files`,
     measurement.workspace && `in a workspace of ${counted(measurement.workspace.files, "file")}`,

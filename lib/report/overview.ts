@@ -26,6 +26,8 @@ const MAJOR_CAVEATS = [
     "saved-at-exit",
     "throwaway-overlay",
     "workspace-metadata",
+    "depth-method",
+    "depth-not-reached",
   ],
   ...["partly-failed", "missed-rounds", "stopped-turns", "marker-predates-watch", "unknown-direction"],
 ]
@@ -124,13 +126,13 @@ function unknownNotes(comparison: Comparison): string[] {
   })
 }
 
-/** Says whether the user's command and `attach` were cold, and on what files. `choose` says it with its verdict. */
+/** Says whether the user's command and `attach` were cold, on what files, and the depth of reads. `choose` says it with its verdict. */
 export function startNotes({ rows, columns, decision }: Shown): string[] {
   return rows.flatMap(({ id, label, cells }) => {
     const works = groupPairs(
       cells.flatMap(({ work }, at) => {
-        const text = [work.files, work.workspace, work.mount].filter(Boolean).join(", ")
-        return work.mount && id !== decision?.by ? [[text, columns[at]?.label as string] as const] : []
+        const text = [work.files, work.workspace, work.mount, work.depth].filter(Boolean).join(", ")
+        return (work.mount || work.depth) && id !== decision?.by ? [[text, columns[at]?.label as string] as const] : []
       }),
     )
     return works.map(([text, where]) => `${label}${works.length > 1 ? ` on ${shortList(where)}` : ""}: ${text}`)

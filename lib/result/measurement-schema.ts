@@ -152,7 +152,7 @@ const OkMeasurementSchema = v.object({
   /** The `io` rows: the requested seconds of one run. */
   duration_s: v.optional(Amount),
   block_bytes: v.optional(Count),
-  /** The reads that each job kept in flight. */
+  /** The most reads that each job kept in flight. */
   depth: v.optional(Count),
   /** The operations and the seconds of each sample of a random row. */
   operations: v.optional(v.array(Count)),

@@ -81,6 +81,10 @@ export const warnings = {
     code: "call-stalled",
     message: `In ${metric}, one ${call} took ${formatNumber(ms)} ms, far longer than the rest, which a median hides. Run again to see whether the store pauses regularly.`,
   }),
+  depthNotReached: (depth: number, reached: number): Warning => ({
+    code: "depth-not-reached",
+    message: `Of the ${depth} reads that --depth allows, a job had ${formatNumber(reached)} in flight on average, so the figures are those of that depth. The store answered as fast as reads could be submitted, or the run was too short. Raise --jobs, --size or --duration.`,
+  }),
   burst: (metric: MetricId, before: number, after: number, bytes: number): Warning => ({
     code: "burst",
     message: `In ${metric}, the rate fell from ${formatNumber(before)} to ${formatNumber(after)} MB/s after ${formatBytes(bytes)} and stayed there, so the figure blends two rates. A cache or a burst allowance may have run out: --only sustained_write measures the rate that lasts.`,

@@ -1,26 +1,12 @@
 /** Small reads at random offsets, which the page cache must not answer. */
-import { errnoName } from "../../result/errno"
 import { Failure } from "../../result/failure"
-import { type BlockFiles, cachedShare, measureRandomRun, rampOf, writeBlockFiles } from "./io/block-files"
+import { cachedShare, measureRandomRun, rampOf, writeBlockFiles } from "./io/block-files"
+import { depthWarnings, inFlight } from "./io/depth"
 import { measureIo, requireIoLoops } from "./io/runs"
 import { COLD_SHARE, cacheState } from "./sampling/cache-state"
 import { Direct } from "./sampling/direct"
-import { pollTask } from "./sampling/poll-task"
 import { newSeed } from "./sampling/seed"
 import type { Session } from "./sampling/session"
-
-/** The engine's parameters for `--depth`, and the measurement's words for them. */
-async function inFlight(
-  session: Session,
-  { workers }: BlockFiles,
-): Promise<{ workers: BlockFiles["workers"]; depth: number; sharers: number; how?: string }> {
-  const { depth } = session.settings
-  if (depth === 1) return { workers, depth, sharers: 1 }
-  const errno = await pollTask(session, session.engine.start({ kind: "ring_check", depth }))
-  if (errno === 0) return { workers, depth, sharers: 1, how: "by io_uring" }
-  const how = `by threads, as io_uring gave ${errnoName(errno)}`
-  return { workers: workers.flatMap((worker) => Array(depth).fill(worker)), depth: 1, sharers: depth, how }
-}
 
 export async function workload(session: Session): Promise<void> {
   const { engine, runId, settings, work } = session
@@ -43,6 +29,10 @@ export async function workload(session: Session): Promise<void> {
     }
     const measurement = { ...measureRandomRun("rand_read", files, workers), depth: settings.depth, ...(how && { how }) }
     const cache = cacheState(session, [share])
-    return { ...measurement, ...cache, warnings: [...measurement.warnings, ...cache.warnings] }
+    return {
+      ...measurement,
+      ...cache,
+      warnings: [...measurement.warnings, ...cache.warnings, ...depthWarnings(session, measurement)],
+    }
   })
 }

@@ -41,6 +41,7 @@ const MEASUREMENT_CAVEATS: Record<string, string> = {
   "plain-fsync": "fsync without F_FULLFSYNC",
   "call-stalled": "a call stalled",
   unstable: "unstable",
+  "depth-not-reached": "under half of the depth was reached",
   burst: "the rate fell",
   "not-steady": "did not settle",
   "stopped-turns": "slower turns were stopped",
@@ -83,6 +84,7 @@ export function caveatsOf(metric: RowMetric, measurement: Measurement, context: 
   addWarnings(measurement.warnings, MEASUREMENT_CAVEATS)
   // For these aspects the cell's `work` already says how the measurement was made.
   const howIsWork = metric.comparableBy.some((aspect) => aspect === "cache" || aspect === "streams")
-  if (measurement.how && (!howIsWork || measurement.depth)) add("how", measurement.how)
+  if (measurement.how && !howIsWork) add("how", measurement.how)
+  if (measurement.depth && measurement.how) add("depth-method", `reads ${measurement.how}`)
   return caveats
 }

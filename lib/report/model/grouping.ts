@@ -18,7 +18,7 @@ function groupBy<T>(items: T[], keyOf: (item: T, index: number) => string): T[][
 /** Runs are pooled only if this key is equal. */
 function poolKey({ work, caveats }: Reading, { place }: Entry): string {
   const conditions = caveats.filter(({ code }) =>
-    ["commit", "js-engine", "fsync-ignored", "read-write-many"].includes(code),
+    ["commit", "js-engine", "fsync-ignored", "read-write-many", "depth-method"].includes(code),
   )
   return JSON.stringify([Object.entries(work).sort(), conditions, (place.target ?? place.mount)?.fs_type ?? null])
 }

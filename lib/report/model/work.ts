@@ -112,7 +112,7 @@ export function workOf(metric: RowMetric, measurement: Measurement, context: Con
   const [block, duration] = [ok?.block_bytes ?? settings.block_bytes, ok?.duration_s ?? settings.duration_s]
   if (aspects.has("block") && block) work.block = `blocks of ${sizeText(block)}`
   const depth = ok?.depth ?? settings.depth ?? 1
-  if (aspects.has("depth") && depth > 1) work.depth = `${depth} in flight`
+  if (aspects.has("depth") && depth > 1) work.depth = `up to ${depth} in flight`
   if (aspects.has("duration")) work.duration = `${duration ?? metric.duration} s`
   if (aspects.has("exec")) {
     Object.assign(work, commandWork("exec", settings, context))

@@ -1,6 +1,7 @@
 // `--depth`, with io_uring and with the threads that replace it.
 import { describe, expect, it } from "vitest"
-import { compare } from "../../../dist/report.js"
+import { openSession } from "../../../dist/index.js"
+import { compare, render } from "../../../dist/report.js"
 import { bin, cli, scratch, startCli } from "../../support/cli.mjs"
 import { left } from "../../support/faults.mjs"
 import { scratchOnDisk } from "../../support/folders.mjs"
@@ -87,6 +88,39 @@ it.skipIf(missing("gvisor"))("under gVisor, threads keep the depth", async () =>
   })
 })
 
+it.skipIf(missing("faultfs"))("a FUSE mount gets more reads than its max_background", async () => {
+  const { dir } = await faultyStore({ rules: [{ op: "read", match: FILE, delayMs: 100 }] })
+  const { rand_read } = (await cli([dir, ...READS, "--depth=48", "--duration=2"])).result.measurements
+  const inFlight = rand_read.histogram.reduce((sum, [ms, count]) => sum + ms * count, 0) / 1000 / rand_read.seconds[0]
+  expect(rand_read.how).toBe("by threads, as FUSE limits io_uring to 12 reads")
+  expect(inFlight).toBeGreaterThan(30)
+  expect(rand_read.warnings.map(({ code }) => code)).not.toContain("depth-not-reached")
+})
+
+it("a run that is too short to reach its depth says so in the report", async () => {
+  const { result } = await cli([scratchOnDisk(), ...READS, "--depth=64", "--duration=0.000001"])
+  expect(result.measurements.rand_read.warnings.map(({ code }) => code)).toContain("depth-not-reached")
+  expect(render(result)).toMatch(
+    /up to 64 in flight.*half\s+of\s+the\s+depth|half\s+of\s+the\s+depth.*up to 64 in flight/s,
+  )
+})
+
+it.skipIf(lacks("cc"))("io_uring and threads are named, and not pooled", async () => {
+  const args = [scratch(), ...READS, "--depth=2"]
+  const program = [await refusing(IO_URING_SETUP), process.execPath, bin]
+  const content = [(await cli(args)).result, (await cli(args, { program })).result]
+  const comparison = compare([{ name: "a", content }])
+  expect(comparison.columns.length).toBe(2)
+  expect(render(comparison)).toMatch(/reads by io_uring.*reads by threads/s)
+})
+
+it("a session's depth is for its rand_read alone", async () => {
+  const session = await openSession(scratch(), { depth: 4, size: "1MiB", duration: 0.1, runs: 1 })
+  const [read, write] = [await session.measure("rand_read"), await session.measure("write")]
+  await session.close()
+  expect([read.depth, write.status]).toEqual([4, "ok"])
+})
+
 it("different depths are neither pooled nor ranked", async () => {
   const dir = scratch()
   const content = [(await cli([dir, ...READS])).result, (await cli([dir, ...READS, "--depth=2"])).result]
@@ -98,7 +132,8 @@ it("different depths are neither pooled nor ranked", async () => {
 it.for([
   [["--only=create", "--depth=2"], /--depth is for the row rand_read/],
   [[...READS, "--depth=0"], /--depth/],
-  [[...READS, "--depth=128"], /needs a --size of 8 MiB/],
+  [[...READS, "--depth=128"], /needs a --size of 8192KiB/],
+  [[...READS, "--depth=18", "--size=1.1MiB"], /needs a --size of 1152KiB/],
   [[...READS, "--depth=32", "--jobs=64"], /at most 1024 reads/],
 ])("%j is bad usage", async ([flags, message]) => {
   expect(await cli([scratch(), ...flags])).toMatchObject({ code: 2, stderr: expect.stringMatching(message) })

@@ -22,7 +22,7 @@ export interface Run {
 export function requireIoLoops({ engine }: Session): void {
   if (engine.name === "native") return
   const message =
-    "Only the native engine has the io loops. Install a C++ compiler and reinstall, and leave out --engine js."
+    "Only the native engine has the io loops. Leave out --engine js if you gave it. Otherwise, install a C++ compiler and reinstall."
   throw new Failure({ code: "UNSUPPORTED", message }, "unsupported")
 }
 

@@ -23,7 +23,7 @@ export function checkoutPath({ work }: Session): string {
 export function requireTreeLoops({ engine }: Session): void {
   if (engine.name === "native") return
   const message =
-    "Only the native engine has the tree loops. Install a C++ compiler and reinstall, and leave out --engine js."
+    "Only the native engine has the tree loops. Leave out --engine js if you gave it. Otherwise, install a C++ compiler and reinstall."
   throw new Failure({ code: "UNSUPPORTED", message }, "unsupported")
 }
 
