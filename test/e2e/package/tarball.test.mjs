@@ -84,7 +84,7 @@ describe("npm pack", () => {
   test("gives a small tarball of the code, its types, the schema, the manual and what compiles the addon", () => {
     const paths = packed.files.map(({ path }) => path)
     const allowed =
-      /^(dist\/|docs\/|examples\/|prebuilds\/|native\/((data|io|loops|os|threads)\/)?\w+\.(cc|h)$|scripts\/(compile-installed|compile|node-headers)\.mjs$|package\.json$|README\.md$|LICENSE$)/
+      /^(dist\/|docs\/|examples\/|prebuilds\/|native\/((data|io|loops|os|threads|trace)\/)?\w+\.(cc|h)$|scripts\/(compile-installed|compile|node-headers)\.mjs$|package\.json$|README\.md$|LICENSE$)/
     expect(paths.filter((path) => !allowed.test(path))).toEqual([])
     expect(paths).toEqual(
       expect.arrayContaining([
