@@ -24,7 +24,7 @@ function toolchainOf({ platform, zig }) {
   const ownSymbols = "-Wl,-Bsymbolic"
   if (!zig) {
     return platform === "linux"
-      ? { LDFLAGS: `-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL ${ownSymbols}` }
+      ? { LDFLAGS: `-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,--gc-sections ${ownSymbols}` }
       : {}
   }
   const tools = { CC: `zig cc -target ${zig}`, CXX: `zig c++ -target ${zig}`, CXXFLAGS: "-O3 -g0" }

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <sstream>
 
 namespace archil_bench::trace {
 namespace {
@@ -16,8 +15,7 @@ constexpr int kOfdGetLock = 36;
 constexpr int kOfdWaitForLock = 38;
 
 std::optional<std::string> PathOfMapping(pid_t tid, uint64_t address) {
-  std::istringstream lines(ReadFile(ProcPath(tid, "maps")));
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : Split(ReadFile(ProcPath(tid, "maps")), '\n')) {
     char* dash = nullptr;
     const uint64_t from = std::strtoull(line.c_str(), &dash, 16);
     if (address < from || address >= std::strtoull(dash + 1, nullptr, 16)) continue;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -24,6 +25,16 @@ std::string ReadFile(const std::string& path) {
   std::array<char, 4096> piece;
   for (ssize_t size = 0; (size = read(file.get(), piece.data(), piece.size())) > 0;) text.append(piece.data(), size);
   return text;
+}
+
+std::vector<std::string> Split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    if (end > start) parts.emplace_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
 }
 
 std::vector<int> ListNumbers(const std::string& folder) {

@@ -41,6 +41,9 @@ std::string FdPath(pid_t tid, int fd);
 // Empty if the file cannot be read.
 std::string ReadFile(const std::string& path);
 
+// The parts of `text` that are not empty. A string stream would add the locales, 1 MB, to each prebuild.
+std::vector<std::string> Split(std::string_view text, char separator);
+
 // The entries of a folder such as /proc/PID/task.
 std::vector<int> ListNumbers(const std::string& folder);
 

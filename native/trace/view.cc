@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
-#include <sstream>
 #include <utility>
 
 #include "trace/proc.h"
@@ -47,16 +46,20 @@ View::View(std::string_view mountinfo, const std::string& top, std::string root,
     : mounts_({{kTop, kTop - 1, "", "", "", "", Mount::Class::kDisk, false}}),
       root_(std::move(root)),
       access_(std::move(access)) {
-  std::istringstream lines{std::string(mountinfo)};
   std::set<int> ids;
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
+  for (const std::string& line : Split(mountinfo, '\n')) {
+    // Five fixed fields, the options and tags, a dash, and the type.
+    const std::vector<std::string> fields = Split(line, ' ');
+    if (fields.size() < 7) continue;
+    const auto dash = std::find(fields.begin() + 5, fields.end() - 1, "-");
     Mount mount{};
-    fields >> mount.id >> mount.parent >> mount.device >> mount.root >> mount.point;
-    for (std::string field; fields >> field && field != "-";) continue;
-    if (!(fields >> mount.type) || !ids.insert(mount.id).second) continue;
-    mount.root = UnescapePath(mount.root);
-    mount.point = top + UnescapePath(mount.point);
+    mount.id = static_cast<int>(std::strtol(fields[0].c_str(), nullptr, 10));
+    if (dash == fields.end() - 1 || !ids.insert(mount.id).second) continue;
+    mount.parent = static_cast<int>(std::strtol(fields[1].c_str(), nullptr, 10));
+    mount.device = fields[2];
+    mount.root = UnescapePath(fields[3]);
+    mount.point = top + UnescapePath(fields[4]);
+    mount.type = *(dash + 1);
     mount.where = ClassOf(mount, types);
     mounts_.push_back(std::move(mount));
   }
