@@ -170,7 +170,10 @@ Napi::Value Start(const Napi::CallbackInfo& info) {
 // trace(parameters, onStart, onExit, onEnd) returns the function that reports.
 Napi::Value Trace(const Napi::CallbackInfo& info) {
   const auto notifier = [&](size_t at) { return EndNotifier::Create(info[at].As<Napi::Function>()); };
-  const auto tracer = trace::Tracer::Start(FromJs(info[0]), {notifier(1), notifier(2), notifier(3)});
+  const auto on_start = notifier(1);
+  const auto on_exit = notifier(2);
+  const auto on_end = notifier(3);
+  const auto tracer = trace::Tracer::Start(FromJs(info[0]), {on_start, on_exit, on_end});
   const auto report = [tracer](const Napi::CallbackInfo& call) { return tracer->Report().Visit(ToJs{call.Env()}); };
   return Napi::Function::New(info.Env(), report);
 }

@@ -45,7 +45,7 @@ std::string Scope::FolderOf(const View& view, const Place& place, bool is_folder
   }
 
   const size_t end = std::min(path.find('/', start), path.size());
-  const std::string top = folder_to(end);
+  std::string top = folder_to(end);
   const bool is_parent = end < path.size();
   if (Exists(top, is_parent || is_folder ? outcome : Outcome::kUnknown)) return top;
   if (!is_parent || outcome != Outcome::kFailed || end <= place.mount->root.size()) return fallback;

@@ -68,7 +68,7 @@ View::View(std::string_view mountinfo, const std::string& top, std::string root,
   }
   for (Mount& mount : mounts_) {
     if (mount.point.empty()) continue;
-    const Mount& above = Find(std::string_view(mount.point).substr(0, mount.point.rfind('/')));
+    const Mount& above = Find(std::string_view{mount.point}.substr(0, mount.point.rfind('/')));
     mount.is_behind_remote = above.where == Mount::Class::kRemote || above.is_behind_remote;
   }
 }

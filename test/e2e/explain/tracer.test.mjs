@@ -96,7 +96,7 @@ describe.skipIf(skip)("on a store", () => {
   })
 
   test("the slow kind of call and its folder come first, with remedies that were not tried", async () => {
-    const rules = [{ op: "getattr", match: "absent", delayMs: 20 }]
+    const rules = [{ op: "getattr", match: "absent", delayMs: 200 }]
     const { dir } = await storeWith(["src", "packages/web/node_modules/left"], { rules })
     const script = `for i in $(seq 30); do test -e packages/web/node_modules/left/absent$i; test -e src/file; done`
     const { explanation, code } = await explained(dir, `cat packages/web/node_modules/left/file; ${script}`)
@@ -105,7 +105,7 @@ describe.skipIf(skip)("on a store", () => {
     expect(explanation.by_call[0]).toMatchObject({ call: "missing", count: 30 })
     expect(explanation.by_folder[0].folder).toBe("packages/web/node_modules")
     expect(explanation.remedies).toMatchObject([{ id: "local:packages/web/node_modules", verdict: "not-tried" }])
-    expect(explanation.remedies[0].at_most_s).toBeGreaterThan(0.55)
+    expect(explanation.remedies[0].at_most_s).toBeGreaterThan(5.5)
   })
 
   test("a command that sleeps, or waits for a pipe or a lock on the store, gets no advice", async () => {
