@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { sortBy } from "es-toolkit"
 import { Failure } from "../../../result/failure"
-import type { Kubectl, Resource } from "./kubectl"
+import { deleted, type Kubectl, type Resource } from "./kubectl"
 
 export interface ClusterEvent {
   reason: string
@@ -136,11 +136,17 @@ export async function awaitReady<T>(
   const { signal } = done
   const obstacles = new Obstacles()
   let events: ClusterEvent[] = []
+  let wasSeen = false
+  const isDone = (object: T): boolean => {
+    wasSeen = true
+    return isReady(object)
+  }
   const eventsOf = (one: string): Promise<ClusterEvent[]> =>
     kubectl.list("events", `--field-selector=involvedObject.name=${one}`)
   const awaitObstacle = async (): Promise<never> => {
     for (;;) {
       await sleep(POLL_MS, undefined, { signal })
+      if (!wasSeen && !(await kubectl.get(resource, name))) throw deleted(name)
       const listed = await Promise.all([name, ...dependsOn].map(eventsOf))
       signal.throwIfAborted()
       events = listed.flat()
@@ -150,7 +156,7 @@ export async function awaitReady<T>(
     }
   }
   try {
-    return { object: await Promise.race([kubectl.watch(resource, name, isReady, signal), awaitObstacle()]), events }
+    return { object: await Promise.race([kubectl.watch(resource, name, isDone, signal), awaitObstacle()]), events }
   } finally {
     done.abort()
     kubectl.waits.delete(name)

@@ -20,6 +20,10 @@ export const VERBS = ["create", "get", "list", "watch", "delete"]
 
 const CHECK_S = 20
 
+export function deleted(name: string): Failure {
+  return new Failure({ code: "DELETED", message: `${name} was deleted.` })
+}
+
 /** The user's own kubectl, so that their contexts and credential plugins apply. */
 export class Kubectl {
   /** By name, what each object that is being waited for has last reported. */
@@ -96,14 +100,19 @@ export class Kubectl {
     await this.run(`delete ${name}`, ["delete", resources.join(), ownName(name), "--ignore-not-found", ...flags])
   }
 
-  /** Returns the first state of an object that `isDone` accepts. Throws if `isDone` does, or the object is deleted. */
+  /**
+   * Returns the first state of an object that `isDone` accepts. Throws if `isDone` does, or the object is deleted
+   * meanwhile. It waits for an object that does not exist.
+   */
   watch<T>(resource: Resource, name: string, isDone: (object: T) => boolean, signal: AbortSignal): Promise<T> {
     const format = '--output=jsonpath={.type} {.object}{"\\n"}'
-    const argv = this.argv("get", resource, name, "--watch", "--output-watch-events", format)
+    // Given the name as an argument, kubectl drops a change between its first request and its watch.
+    const selector = `--field-selector=metadata.name=${name}`
+    const argv = this.argv("get", resource, selector, "--watch", "--output-watch-events", format)
     return new Promise((resolve, reject) => {
       const receive = byLines((line) => {
         try {
-          if (line.startsWith("DELETED")) throw new Failure({ code: "DELETED", message: `${name} was deleted.` })
+          if (line.startsWith("DELETED")) throw deleted(name)
           const object = JSON.parse(line.slice(line.indexOf(" "))) as T
           if (isDone(object)) resolve(object)
         } catch (error) {

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
 import { createProvider } from "../../../../../dist/sandbox.js"
 import { cli, codes } from "../../../../support/cli.mjs"
@@ -41,6 +43,30 @@ describe.skipIf(missing("kubernetes"))("clusters of other kinds", { timeout: 400
       /FailedScheduling: 0\/1 nodes/,
     ],
   ])("%s is named, and leaves nothing", (_, args, code, cause) => expectRefusal(args, code, cause))
+
+  /** Runs with a kubectl that runs `script` in place of each watch. The real one is `$real`. */
+  async function runWithWatch(script, ...args) {
+    const folder = cluster.place().home
+    const wrapper = `#!/bin/bash\nreal='${cluster.dir}/bin/kubectl'\n[[ $* == *--watch* ]] || exec "$real" "$@"\n${script}\n`
+    writeFileSync(join(folder, "kubectl"), wrapper, { mode: 0o755 })
+    const place = cluster.place({ ...cluster.env, PATH: `${folder}:${cluster.env.PATH}` })
+    const finished = await place.run(["run", ...ON_CLUSTER, "--only=create", "--stall-timeout=60", ...SMALL, ...args])
+    cluster.expectNothingLeft(place)
+    return finished
+  }
+
+  test("a Pod or claim that becomes ready between kubectl's first look and its watch is seen", async () => {
+    // A full pipe holds kubectl while it prints the first state.
+    const script = '{ head -c 65536 /dev/zero; "$real" "$@"; } | { sleep 8; head -c 65536 >/dev/null; cat; }'
+    const { result, stderr } = await runWithWatch(script, "--store=pvc:late")
+    expect(statuses(result.stores[0]), stderr).toEqual({ create: "ok" })
+  })
+
+  test("a Pod that is deleted before the watch begins is named at once", async () => {
+    const script = '"$real" delete pods --all --now >&2; exec "$real" "$@"'
+    const { code, stderr } = await runWithWatch(script, "--store=disk")
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/archil-bench-\S+ was deleted/)])
+  })
 
   test("a cluster with no default class lists its classes", async () => {
     const annotate = (value) =>
