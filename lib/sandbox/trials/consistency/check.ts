@@ -13,12 +13,14 @@ export interface Check {
   needsTwoWriters: boolean
   /** Runs before the second client mounts. Returns the files that the second client must see. */
   prepare?(first: Peer): Promise<string[]>
-  /** `earlier` has the checks that came before it. */
-  run(peers: Peers, earlier: Record<string, CheckResult>): Promise<CheckResult | ReadBack>
+  /** `earlier` has the checks that came before it. A repeat only shows whether an error comes again. */
+  run(peers: Peers, earlier: Record<string, CheckResult>, isRepeat: boolean): Promise<CheckResult | ReadBack>
 }
 
 /** A store gives these in an outage, and some give them for a call that they do not offer. */
 const OUTAGE = ["EIO", "EROFS", "ESTALE", "ETIMEDOUT", "EHOSTDOWN", "EHOSTUNREACH", "ECONNRESET", "ECONNREFUSED"]
+
+export const NOT_AGAIN = "The error did not come again, so no verdict is given."
 
 export function broken(detail: string): CheckResult {
   return { verdict: "broken", detail }
@@ -39,8 +41,8 @@ export function judgeError(error: unknown): CheckResult {
 }
 
 /**
- * For work that no other client disturbs. An outage may be over before the control, so an error that could be from one
- * is a finding only if it comes again. Otherwise it ends the trial.
+ * An outage may be over before the control, so an error that could be from one is a finding only if it comes again.
+ * Otherwise it ends the trial.
  */
 export async function withoutShortOutage<T>(work: (isRepeat: boolean) => Promise<T>): Promise<T> {
   try {
@@ -51,7 +53,7 @@ export async function withoutShortOutage<T>(work: (isRepeat: boolean) => Promise
       () => false,
       (again: unknown) => again instanceof CallError || Promise.reject(again),
     )
-    throw cameAgain ? error : new Failure(error.detail).with("The error did not come again, so no verdict is given.")
+    throw cameAgain ? error : new Failure(error.detail).with(NOT_AGAIN)
   }
 }
 

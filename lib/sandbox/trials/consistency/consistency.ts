@@ -12,7 +12,7 @@ import { writeFirstFile } from "../store-run"
 import { type Plan, type Setup, sumPlans, type Trial, type TrialKind } from "../trial"
 import { trialWarnings } from "../warnings"
 import { prepareChanges, REPEATS, tryChange } from "./changes"
-import { type Check, judgeError, type Peers, type ReadBack, unsupported } from "./check"
+import { type Check, judgeError, type Peers, type ReadBack, unsupported, withoutShortOutage } from "./check"
 import { append, exclusiveCreate, FILE_LINE, inotify, lockCheck, RANDOM_STEPS, randomOps } from "./file-checks"
 import { checkHandoff, type OwnFailures, prepareHandoff } from "./handoff"
 import { DENIALS, Peer, REFUSALS } from "./peer"
@@ -160,7 +160,9 @@ class StoreTrial {
     )
     await this.verifyPeers()
     found.changes = Object.fromEntries(changes)
-    for (const [id, { run }] of this.dueChecks()) await this.check(id, () => run(peers, found.checks))
+    for (const [id, { run }] of this.dueChecks()) {
+      await this.check(id, () => withoutShortOutage((isRepeat) => run(peers, found.checks, isRepeat)))
+    }
     // Each client's files are closed once it has stopped.
     for (const peer of peers) await peer.stop()
     if (this.readBacks.size > 0) for (const peer of peers) await peer.commit()

@@ -21,9 +21,10 @@ export const FILE_LINE = "first line"
 
 export const exclusiveCreate: Check = {
   needsTwoWriters: true,
-  async run(peers) {
+  async run(peers, _, isRepeat) {
+    const prefix = `exclusive_create/${isRepeat ? "again-" : ""}`
     for (const turn of range(FORCED_TRIES)) {
-      const name = `exclusive_create/forced-${turn}`
+      const name = `${prefix}forced-${turn}`
       const ordered = inTurn(peers, turn)
       // Both clients now have the name cached as missing.
       for (const peer of ordered) await peer.call("exists", { name })
@@ -34,7 +35,7 @@ export const exclusiveCreate: Check = {
       for (const peer of ordered) await peer.call("close", { name })
       if (won[0] === won[1]) return broken(`${won[0] ? "both clients" : "neither client"} created the file`)
     }
-    const names = range(RACES).map((race) => `exclusive_create/race-${race}`)
+    const names = range(RACES).map((race) => `${prefix}race-${race}`)
     const [first = [], second = []] = await Promise.all(
       peers.map((peer) => peer.call("createExclusive", { names, contested: true })),
     )

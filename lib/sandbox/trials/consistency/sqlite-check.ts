@@ -1,7 +1,8 @@
 /** Both clients commit to one database, in each journal mode. */
 import { mapValues, range, sumBy } from "es-toolkit"
+import { Failure } from "../../../result/failure"
 import type { CheckResult } from "../../../result/trial-schemas/consistency"
-import { broken, type Check, holds, inTurn, type Peers, type ReadBack, unsupported } from "./check"
+import { broken, type Check, holds, inTurn, NOT_AGAIN, type Peers, type ReadBack, unsupported } from "./check"
 import type { Peer } from "./peer"
 
 /** SQLite's name for each mode. */
@@ -16,6 +17,7 @@ const CONCURRENT_LIMIT_MS = 10_000
 const BUSY_MS = 5000
 
 const IS_BUSY = /database is locked/
+const IS_IO_ERROR = /disk I\/O error/
 const IS_READ_ONLY = /readonly database/
 
 const nameOf = (mode: Mode): string => `sqlite/${mode}.db`
@@ -40,7 +42,18 @@ class SharedDatabase {
     private readonly peers: Peers,
   ) {}
 
+  /** An I/O error may be from a short outage, so it is a finding only if a second try goes wrong too. */
   async write(): Promise<void> {
+    await this.writeOnce()
+    const { problem } = this
+    if (!problem || !IS_IO_ERROR.test(problem.detail ?? "")) return
+    this.problem = undefined
+    await this.writeOnce()
+    if (!this.problem) throw new Failure({ code: "EIO", message: `${problem.detail}.` }).with(NOT_AGAIN)
+    this.problem = problem
+  }
+
+  private async writeOnce(): Promise<void> {
     const { name, peers } = this
     for (const turn of range(FORCED_TRIES)) if (!this.problem) await this.overlap(inTurn(peers, turn))
     for (const turn of range(TURNS)) if (!this.problem) await this.insertRows(inTurn(peers, turn)[0], 1)

@@ -90,6 +90,20 @@ describe.skipIf(lacks("sqlite3"))("consistency", () => {
     if (shared) expect(changes).toEqual({})
   })
 
+  test.skipIf(missing("faultfs")).for([
+    ["exclusive_create", { op: "create", match: "forced-1" }],
+    ["flock", { op: "flock" }],
+    ["append", { op: "write", match: "append/file", after: 3 }],
+    ["inotify", { op: "create", match: "inotify/new-1" }],
+    ["sqlite", { op: "write", match: "rollback.db-journal", after: 20 }],
+  ])("one EIO within %s gives that check no verdict", async ([check, rule]) => {
+    const { dir } = await faultyStore({ rules: [{ ...rule, errno: "EIO", times: 1 }] })
+    const { code, result } = await workplace().run(["consistency", "--store", `dir:${dir}`])
+    const { checks, error } = result.stores[0].consistency
+    expect([code, checks[check], error?.code]).toEqual([1, undefined, "EIO"])
+    expect(error.message).toContain("did not come again")
+  })
+
   /** The first mount is plain, and the later ones have `options`. */
   const laterMounts = (options, shared) => ({
     name: "later",
