@@ -81,8 +81,27 @@ static void TimeRead(const char* path) {
   PrintRate("read", bytes, NowNs() - start);
 }
 
+// The least that a check of a block can cost: one pass over its words, with the widest additions that the CPU has.
+#if defined(__x86_64__)
+__attribute__((target_clones("avx2", "default")))
+#endif
+static uint64_t
+SumBlock(void) {
+  typedef uint64_t Words __attribute__((vector_size(32), may_alias));
+  const Words* words = (const Words*)buffer;
+  Words even = {0};
+  Words odd = {0};
+  for (size_t at = 0; at < kSmallFileBytes / sizeof(Words); at += 2) {
+    even += words[at];
+    odd += words[at + 1];
+  }
+  even += odd;
+  return even[0] + even[1] + even[2] + even[3];
+}
+
 // Reads blocks of 4 KiB at random for `ms`, or overwrites them and syncs each one. Reads use O_DIRECT.
-static void TimeRandom(const char* path, int64_t ms, int writes) {
+static void TimeRandom(const char* path, int64_t ms, int writes, int checks) {
+  const uint64_t sum = SumBlock();
   const int fd = (int)Must(open(path, writes ? O_WRONLY : O_RDONLY | O_DIRECT), "open", path);
   const uint64_t blocks = Must(lseek(fd, 0, SEEK_END), "lseek", path) / kSmallFileBytes;
   const int64_t start = NowNs();
@@ -97,6 +116,7 @@ static void TimeRandom(const char* path, int64_t ms, int writes) {
       Must(fdatasync(fd), "fdatasync", path);
     } else {
       Must(pread(fd, buffer, kSmallFileBytes, offset), "pread", path);
+      if (checks && SumBlock() != sum) Must(-(errno = EILSEQ), "check", path);
     }
   }
   printf("{\"iops\":%.3f}\n", (double)count * 1e9 / (double)(now - start));
@@ -119,12 +139,16 @@ int main(int argc, char** argv) {
   } else if (count > 0 && strcmp(argv[1], "write") == 0) {
     TimeWrite(argv[2], count);
   } else if (count > 0 && (strcmp(argv[1], "rand_read") == 0 || strcmp(argv[1], "rand_write") == 0)) {
-    TimeRandom(argv[2], count, strcmp(argv[1], "rand_write") == 0);
+    TimeRandom(argv[2], count, strcmp(argv[1], "rand_write") == 0, 0);
+  } else if (count > 0 && strcmp(argv[1], "checked_read") == 0) {
+    TimeRandom(argv[2], count, 0, 1);
   } else if (argc == 3 && strcmp(argv[1], "read") == 0) {
     TimeRead(argv[2]);
   } else {
-    fputs("usage: bare create DIR N | bare write FILE BYTES | bare read FILE | bare rand_read|rand_write FILE MS\n",
-          stderr);
+    fputs(
+        "usage: bare create DIR N | bare write FILE BYTES | bare read FILE | "
+        "bare rand_read|checked_read|rand_write FILE MS\n",
+        stderr);
     return 2;
   }
   return 0;

@@ -19,13 +19,15 @@ export function contestants(row, { bare, jobs = 1, depth = 1, size }) {
       const timing = ["--time_based", `--runtime=${TURN_MS}ms`, `--ramp_time=${TURN_MS / 10}ms`]
       return (await fio(direction, [...files, `--rw=rand${direction}`, "--bs=4k", ...io, ...timing, ...flags])).iops
     }
+  const viaBare = (mode) => async (dir) => {
+    const file = join(dir, "file")
+    await json([bare, "write", file, each])
+    await output(["dd", `if=${file}`, "iflag=nocache", "count=0", "status=none"])
+    return (await json([bare, mode, file, TURN_MS])).iops
+  }
   return {
-    bare: async (dir) => {
-      const file = join(dir, "file")
-      await json([bare, "write", file, each])
-      await output(["dd", `if=${file}`, "iflag=nocache", "count=0", "status=none"])
-      return (await json([bare, row, file, TURN_MS])).iops
-    },
+    bare: viaBare(row),
+    "bare that checks each block": viaBare("checked_read"),
     native: async (dir) => {
       const flags = [
         "--only",
@@ -66,8 +68,8 @@ export async function measure({ rounds }) {
     "rand_read on tmpfs",
     "/dev/shm",
     inMemory,
-    { bare: { least: 0.95 }, "fio psync": { least: 1 } },
-    rounds,
+    { bare: { least: 0.95 }, "bare that checks each block": {}, "fio psync": { least: 1 } },
+    3 * rounds,
   )
   for (const row of ["rand_read", "rand_write"]) {
     for (const jobs of [1, 16]) {
@@ -78,5 +80,5 @@ export async function measure({ rounds }) {
   }
   const deep = contestants("rand_read", { depth: 16, size: 128 * MIB })
   const beside = { "fio io_uring at depth 16": { least: 0.95 } }
-  return [...rows, ...(await compareRows("rand_read on the disk, --depth 16", cache, deep, beside, rounds))]
+  return [...rows, ...(await compareRows("rand_read on the disk, --depth 16", cache, deep, beside, 3 * rounds))]
 }

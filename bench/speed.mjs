@@ -74,12 +74,16 @@ async function besideReference(bare, script, rounds, TMPDIR) {
 export async function measure({ reference, rounds }) {
   const bare = await compile("bare")
   const { portable, ...onOneCpu } = contestants(bare, { prefix: ["taskset", "-c", "0"] })
+  const all = contestants(bare)
   return [
-    ...compareRows("on tmpfs", await onTmpfs(contestants(bare), rounds), [
+    // These differences are small beside the noise, so they take more rounds.
+    ...compareRows("on tmpfs", await onTmpfs({ bare: all.bare, native: all.native }, 10 * rounds), [
       ["create", "native", "bare", { most: 1.05 }],
       ["write", "native", "bare", { least: 0.95 }],
-      ["write", "native", "fio", { least: 1 }],
       ["read", "native", "bare", { least: 0.95 }],
+    ]),
+    ...compareRows("on tmpfs", await onTmpfs(all, rounds), [
+      ["write", "native", "fio", { least: 1 }],
       ["read", "native", "fio", { least: 0.95 }],
       ...Object.keys(UNITS).map((row) => [row, "portable", "bare"]),
     ]),
