@@ -57,9 +57,8 @@ export function pick(metric: MetricId, { result, general }: Supervised): Measure
 
 export async function measureRow(id: MetricId, dir: string, options?: Options, shared?: Shared): Promise<Measurement> {
   const row = rowName("directory", metricsIn("directory")).parse("the row", id)
-  // `exec` would add its own row. A session's `depth` is for its `rand_read` alone.
+  // `exec` would add its own row.
   const others = row === "exec" ? {} : { exec: undefined, prepare: undefined, workspace: undefined }
-  const depth = shared && row !== "rand_read" ? { depth: undefined } : {}
-  const own = { ...checkOptions(options), ...others, ...depth, only: [row] }
+  const own = { ...checkOptions(options), ...others, only: [row] }
   return pick(row, await run(dir, modeOf(row), own, { shared }))
 }

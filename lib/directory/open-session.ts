@@ -37,7 +37,9 @@ export async function openSession(dir: string, options?: Options): Promise<Sessi
     async measure(id, own) {
       if (isClosed) throw new UsageError("the session is closed")
       const given = Object.entries(checkOptions(own)).filter(([, value]) => value !== undefined)
-      const merged: Options = { ...defaults, ...Object.fromEntries(given) }
+      // A session's `depth` is for its `rand_read` alone.
+      const depth = id === "rand_read" ? defaults.depth : undefined
+      const merged: Options = { ...defaults, depth, ...Object.fromEntries(given) }
       const earlier = queue
       const call = unlessAborted(merged.signal, earlier).then(() => measureRow(id, path, merged, shared))
       queue = Promise.allSettled([earlier, call]).then(() => undefined)

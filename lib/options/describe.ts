@@ -44,7 +44,9 @@ export function describeOptions(command: CommandName): OptionText[] {
     const { placeholder, limit, repeatable = false } = option.type
     const help = option.helpIn?.[command] ?? option.help
     const value =
-      option.defaultIn?.[command] ?? option.defaultText ?? (option.default ? String(option.default) : undefined)
+      option.defaultIn?.[command]?.toString() ??
+      option.defaultText ??
+      (option.default ? String(option.default) : undefined)
     return {
       name,
       flag: flagOf(name),

@@ -211,7 +211,7 @@ export function checkLibraryOptions(options: unknown, scopes: Scope[], hooks: Ho
 const MOST_IN_FLIGHT = 1024
 const MOST_BYTES_IN_FLIGHT = 2 ** 30
 
-/** The largest page of any supported system. No two buffered reads may share a page. */
+/** The largest page of any supported system. No two buffered reads may share a page, so this bounds every engine's stride. */
 const PAGE_BYTES = 64 * 1024
 
 function checkDepth({ depth, jobs, block_bytes, size_bytes, only }: DirectorySettings): void {

@@ -22,8 +22,8 @@ export interface Option {
   /** Computes the default from the rows above it. `defaultText` then describes it. */
   derive?(settings: never): unknown
   defaultText?: string
-  /** Describes the default in the commands that choose their own. */
-  defaultIn?: Partial<Record<CommandName, string>>
+  /** The default in the commands that have their own. Text describes one that the command works out. */
+  defaultIn?: Partial<Record<CommandName, number | string>>
   /** False keeps a directory option out of a result's `settings`. */
   saved?: false
   commands: readonly CommandName[]
@@ -114,7 +114,7 @@ export const OPTIONS = {
       load: "repeats of each count of sandboxes",
       choose: "turns at each row of --only",
     },
-    defaultIn: { load: "1" },
+    defaultIn: { load: 1 },
   },
   creates: {
     scope: "directory",
@@ -157,7 +157,8 @@ export const OPTIONS = {
       explain: "files in the task's repository",
       choose: "files in the task's repository",
     },
-    defaultIn: { explain: "200", choose: "at most 2000, by a pilot round" },
+    // On a store that is milliseconds away, the usual size leaves `explain` no time for `--try`.
+    defaultIn: { explain: 200, choose: "at most 2000, by a pilot round" },
   },
   duration: {
     scope: "directory",

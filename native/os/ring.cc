@@ -17,7 +17,6 @@ namespace archil_bench::os {
 namespace {
 
 // The kernel's interface is declared here, as the headers of the oldest supported system lack it.
-constexpr int kSetUpCall = 425;
 constexpr int kEnterCall = 426;
 constexpr int kRegisterCall = 427;
 // COOP_TASKRUN, SINGLE_ISSUER and DEFER_TASKRUN, from Linux 6.1: a completion does not interrupt the thread.
@@ -105,7 +104,7 @@ int64_t Ring::Open(unsigned depth) {
   for (const uint32_t flags : {kQuietCompletions, 0U}) {
     parameters = {};
     parameters.flags = flags;
-    fd = static_cast<int>(syscall(kSetUpCall, depth, &parameters));
+    fd = static_cast<int>(syscall(kRingSetUpCall, depth, &parameters));
     if (fd >= 0 || errno != EINVAL) break;
   }
   if (fd < 0) return -errno;

@@ -8,6 +8,9 @@
 
 namespace archil_bench::os {
 
+// The number of io_uring_setup on every architecture. The headers of the oldest supported system lack it.
+inline constexpr int kRingSetUpCall = 425;
+
 // An io_uring for the reads of one thread. A failure is returned as a negative errno.
 class Ring {
  public:

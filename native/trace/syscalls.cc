@@ -4,11 +4,12 @@
 
 #include <cstddef>
 
+#include "os/ring.h"
+
 namespace archil_bench::trace {
 namespace {
 
 // Older headers lack these. Their numbers are the same on every architecture.
-constexpr int kIoUringSetup = 425;
 constexpr int kMoveMount = 429;
 constexpr int kOpenat2 = 437;
 constexpr int kFaccessat2 = 439;
@@ -128,7 +129,7 @@ const std::vector<Syscall>& Syscalls() {
     {SYS_pivot_root, Kind::kOther, {}, Role::kChangesView},
     {SYS_chroot, Kind::kOther, {}, Role::kChangesView},
     {SYS_setns, Kind::kOther, {}, Role::kChangesView},
-    {kIoUringSetup, Kind::kOther, {}, Role::kAsynchronous},
+    {os::kRingSetUpCall, Kind::kOther, {}, Role::kAsynchronous},
     {SYS_io_setup, Kind::kOther, {}, Role::kAsynchronous},
     {SYS_ptrace, Kind::kOther, {}, Role::kPtrace},
 #endif

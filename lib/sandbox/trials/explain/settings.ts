@@ -1,11 +1,8 @@
 import { parseScope, type RawOptions } from "../../../options/settings"
-import { flagOf, givenOptions } from "../../../options/table"
+import { flagOf, givenOptions, OPTIONS } from "../../../options/table"
 import { UsageError } from "../../../result/failure"
 import { type CandidateSpec, type Placed, placeCandidate } from "../choose/candidates"
 import { type ChooseSettings, setUpChoice } from "../choose/settings"
-
-/** The size of the agent's task. On a store that is milliseconds away, the usual size leaves no time for `--try`. */
-const TASK_FILES = 200
 
 export interface ExplainSettings extends ChooseSettings {
   try: boolean
@@ -27,6 +24,6 @@ export async function setUpExplanation(
     throw new UsageError("--files sizes the agent's task, and --exec replaces that task. Give one of them")
   }
   const placed = placeCandidate(spec, parseScope("provider", options))
-  const own = { ...options, files: options.files ?? TASK_FILES, engine: "native" }
+  const own = { ...options, files: options.files ?? OPTIONS.files.defaultIn.explain, engine: "native" }
   return { ...placed, settings: { ...(await setUpChoice([placed], own, signal)), ...parseScope("explain", options) } }
 }

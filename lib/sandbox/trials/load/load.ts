@@ -1,5 +1,6 @@
 import { compact, sumBy } from "es-toolkit"
 import type { TrialSettings } from "../../../options/settings"
+import { OPTIONS } from "../../../options/table"
 import { UsageError } from "../../../result/failure"
 import type { Warning } from "../../../result/measurement-schema"
 import { bytesOf, METRICS, type MetricId } from "../../../result/metrics"
@@ -25,7 +26,7 @@ function storePerSandbox({ sharing }: Store): Warning {
 
 /** A run of every count takes new sandboxes, so it is repeated only on request. */
 function runsOf({ given, runs }: TrialSettings): number {
-  return given.includes("runs") ? runs : 1
+  return given.includes("runs") ? runs : OPTIONS.runs.defaultIn.load
 }
 
 function plan({ provider, stores, settings }: Setup): Plan {
