@@ -14,17 +14,7 @@ const WRONG_DATA = [
 ]
 
 const CODES: Record<Exclude<Blame, "ours">, string[]> = {
-  store: [
-    ...WRONG_DATA,
-    "STALLED",
-    "MOUNT_CHANGED",
-    "WRONG_FILE_SYSTEM",
-    "FLUSH_FAILED",
-    "NO_SPACE",
-    "NO_WAL",
-    "NOT_SEEN",
-    "NOT_REMOVED",
-  ],
+  store: [...WRONG_DATA, "STALLED", "MOUNT_CHANGED", "FLUSH_FAILED", "NO_SPACE", "NO_WAL", "NOT_SEEN", "NOT_REMOVED"],
   command: [
     ...[
       "EXEC_FAILED",

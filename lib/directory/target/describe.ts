@@ -7,6 +7,7 @@ import type { Warning } from "../../result/measurement-schema"
 import { redact } from "../../result/redact"
 import { warnings } from "../../result/warnings"
 import type { Files } from "./files"
+import { looksUnmounted } from "./mount-point"
 import { findMount, type Mount, readMounts } from "./mount-table"
 import { WORK_FOLDER } from "./names"
 
@@ -101,8 +102,6 @@ export function targetWarnings(target: Target, environment: Environment): Warnin
   }
   const weak = target.options.find((option) => WEAK_FSYNC.test(option))
   if (weak) found.push(warnings.fsyncIgnored(weak))
-  if (onRoot && /^\/(mnt|media|vol|volumes?)(\/|$)/i.test(target.real_path)) {
-    found.push(warnings.notAMount(target.real_path))
-  }
+  if (looksUnmounted(target.real_path, target.mount_point)) found.push(warnings.notAMount(target.real_path))
   return found
 }

@@ -1,4 +1,5 @@
 import { mountChanged, requireFileSystem } from "../../directory/target/mount-identity"
+import { looksUnmounted, unmountedEntry } from "../../directory/target/mount-point"
 import {
   BIRTH_COMMAND,
   isSameMount,
@@ -8,6 +9,7 @@ import {
 } from "../../directory/target/mount-record"
 import { parseMountInfo, parseMountListing } from "../../directory/target/mount-table"
 import { withTimeout } from "../../process/timeout"
+import { Failure } from "../../result/failure"
 import { quote, type Shell, sh, succeed } from "./shell"
 
 const LIMIT_S = 60
@@ -15,6 +17,7 @@ const LIMIT_S = 60
 /** The mount under a path on a provider's host, which has a shell and no agent. */
 export class HostMount {
   private recorded: MountRecord | undefined
+  private fstab: string | undefined
 
   constructor(
     private readonly host: Shell,
@@ -29,11 +32,25 @@ cd "$at" 2>/dev/null && at=$(pwd -P); printf '\nreal=%s\n' "$at"`)
     return this.recorded
   }
 
-  /** Throws unless the path is still on the recorded mount, and that is of the type `expectFs`. */
-  async verify(expectFs?: string): Promise<void> {
+  /** Throws unless the path is still on the recorded mount. */
+  async verify(): Promise<MountRecord> {
     const recorded = this.recorded ?? (await this.record())
     if (!isSameMount(recorded, await this.read(recorded.path))) throw mountChanged(this.path)
-    if (expectFs) requireFileSystem(this.path, expectFs, recorded.type)
+    return recorded
+  }
+
+  /** As `verify`. The mount must also be of the type `expectFs`, or without that, not lie beneath a missing mount. */
+  async requireStore(expectFs?: string): Promise<void> {
+    const { path, point, type } = await this.verify()
+    if (expectFs) return requireFileSystem(this.path, expectFs, type)
+    if (point === null) return
+    this.fstab ??= await this.run("echo; cat /etc/fstab 2>/dev/null; true")
+    const listed = unmountedEntry(this.fstab, path, point)
+    if (!listed && !looksUnmounted(path, point)) return
+    const sign = listed ? `/etc/fstab has a mount at ${listed}` : "it lies where stores are usually mounted"
+    const remedy = `Mount the store. To measure that disk, name another folder on it, or give --expect-fs ${type}.`
+    const message = `${this.path} is on the ${type} mount at ${point}, although ${sign}, so nothing was written. ${remedy}`
+    throw new Failure({ code: "MOUNT_MISSING", path: this.path, message })
   }
 
   private async read(realPath: string): Promise<MountRecord> {

@@ -19,7 +19,7 @@ export class LostStores {
     const lost = this.failures.get(store)
     if (lost) throw lost
     await store.verify?.(this.options.expectFs).catch((error: unknown) => {
-      if (hasCode(error, "MOUNT_CHANGED", "WRONG_FILE_SYSTEM")) this.add(store, safeFailure(error))
+      if (hasCode(error, "MOUNT_CHANGED", "MOUNT_MISSING", "WRONG_FILE_SYSTEM")) this.add(store, safeFailure(error))
       throw error
     })
   }

@@ -58,7 +58,7 @@ export function directoryStore(path: string, provider: Provider, name: string): 
       await mount.record()
       return `the mount at ${printed.stdout.trim().split("\n").at(-1)}`
     },
-    verify: (expectFs) => mount.verify(expectFs),
+    verify: (expectFs) => mount.requireStore(expectFs),
     create: async (id) => {
       // A missing PATH is most often a store that is not mounted, and making it would measure the disk beneath.
       const exists = sh`if [ ! -d ${base} ]; then echo ${`${base} is not a directory`} >&2; exit 1; fi\n`

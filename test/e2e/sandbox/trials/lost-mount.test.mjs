@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process"
-import { mkdirSync, readdirSync } from "node:fs"
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test } from "vitest"
+import { bin } from "../../../support/cli.mjs"
 import { statuses } from "../../../support/measurements.mjs"
 import { missing } from "../../../support/mounts/index.mjs"
 import { bindStore, QUICK, workplace } from "../../../support/trial.mjs"
@@ -51,6 +52,34 @@ describe.skipIf(missing("tmpfs")).each(Object.entries(COMMANDS))("%s", (_, args)
     const { code, result } = await place.run([...args, "--store", `dir:${dir}`, "--expect-fs", "fuse"])
     expect([code, result.error.code, result.left_behind]).toEqual([1, "WRONG_FILE_SYSTEM", []])
     expect(place.ledgers()).toEqual([])
+  })
+})
+
+describe.skipIf(missing("tmpfs"))("a folder that /etc/fstab has a mount for, with nothing mounted", () => {
+  function withFstab(toArguments) {
+    const place = workplace()
+    const [dir, fstab] = ["data", "fstab"].map((name) => join(place.home, name))
+    mkdirSync(dir)
+    writeFileSync(fstab, `server:/export ${dir} nfs4 nofail 0 0\n`)
+    const inOwnNamespace = ["--mount", "sh", "-c", 'mount --bind "$0" /etc/fstab && exec "$@"', fstab]
+    const argv = [...inOwnNamespace, process.execPath, bin, ...toArguments(dir, place), "--json"]
+    const { status, stdout } = spawnSync("unshare", argv, { env: { ...process.env, ...place.env }, encoding: "utf8" })
+    expect(readdirSync(dir)).toEqual([])
+    return { status, result: JSON.parse(stdout) }
+  }
+
+  test("is not measured by choose, and no other store wins for that", () => {
+    const { status, result } = withFstab((dir, { backing }) => ["choose", dir, backing, "--by=create", "--budget=60s"])
+    expect([status, result.decision.verdict, result.decision.ruled_out]).toEqual([1, "undecided", []])
+    expect(JSON.stringify(result.decision.unmeasured)).toContain("/etc/fstab has a mount at")
+  }, 120_000)
+
+  test("is measured by run only if --expect-fs names the disk beneath", () => {
+    const run = (dir) => ["run", "--store", `dir:${dir}`, "--only=create", "--creates=1"]
+    const { status, result } = withFstab(run)
+    expect([status, result.error.code]).toEqual([1, "MOUNT_MISSING"])
+    const [expectFs] = /--expect-fs [^.\s]+/.exec(result.error.message)
+    expect(withFstab((dir) => [...run(dir), ...expectFs.split(" ")]).status).toBe(0)
   })
 })
 
