@@ -47,9 +47,8 @@ cd "$at" 2>/dev/null && at=$(pwd -P); printf '\nreal=%s\n' "$at"`)
     this.fstab ??= await this.run("echo; cat /etc/fstab 2>/dev/null; true")
     const listed = unmountedEntry(this.fstab, path, point)
     if (!listed && !looksUnmounted(path, point)) return
-    const sign = listed ? `/etc/fstab has a mount at ${listed}` : "it lies where stores are usually mounted"
-    const remedy = `Mount the store. To measure that disk, name another folder on it, or give --expect-fs ${type}.`
-    const message = `${this.path} is on the ${type} mount at ${point}, although ${sign}, so nothing was written. ${remedy}`
+    const cause = listed ? `/etc/fstab has a mount at ${listed} that is missing` : `No store is mounted at ${this.path}`
+    const message = `${cause}. Mount it, or give --expect-fs ${type} to measure the disk beneath.`
     throw new Failure({ code: "MOUNT_MISSING", path: this.path, message })
   }
 

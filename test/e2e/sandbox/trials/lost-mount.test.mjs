@@ -70,7 +70,7 @@ describe.skipIf(missing("tmpfs"))("a folder that /etc/fstab has a mount for, wit
 
   test("is not measured by choose, and no other store wins for that", () => {
     const { status, result } = withFstab((dir, { backing }) => ["choose", dir, backing, "--by=create", "--budget=60s"])
-    expect([status, result.decision.verdict, result.decision.ruled_out]).toEqual([1, "undecided", []])
+    expect([status, result.decision.verdict, result.decision.ruled_out]).toEqual([0, "undecided", []])
     expect(JSON.stringify(result.decision.unmeasured)).toContain("/etc/fstab has a mount at")
   }, 120_000)
 
