@@ -1,4 +1,5 @@
 import { Failure, hasCode } from "../../../result/failure"
+import type { ErrorDetail } from "../../../result/measurement-schema"
 import type { CheckResult } from "../../../result/trial-schemas/consistency"
 import { CallError, callErrorText, NOT_TRIED, type Peer, REFUSALS } from "./peer"
 
@@ -20,7 +21,11 @@ export interface Check {
 /** A store gives these in an outage, and some give them for a call that they do not offer. */
 const OUTAGE = ["EIO", "EROFS", "ESTALE", "ETIMEDOUT", "EHOSTDOWN", "EHOSTUNREACH", "ECONNRESET", "ECONNREFUSED"]
 
-export const NOT_AGAIN = "The error did not come again, so no verdict is given."
+/** Ends the trial for an error that may have been from an outage. */
+export function notRepeated(detail: ErrorDetail): Failure {
+  const message = `${detail.message.replace(/\.$/, "")}. The error did not come again, so no verdict is given.`
+  return new Failure({ ...detail, message })
+}
 
 export function broken(detail: string): CheckResult {
   return { verdict: "broken", detail }
@@ -53,7 +58,7 @@ export async function withoutShortOutage<T>(work: (isRepeat: boolean) => Promise
       () => false,
       (again: unknown) => again instanceof CallError || Promise.reject(again),
     )
-    throw cameAgain ? error : new Failure(error.detail).with(NOT_AGAIN)
+    throw cameAgain ? error : notRepeated(error.detail)
   }
 }
 

@@ -183,7 +183,11 @@ class StoreTrial {
     const reader = await this.openPeer(volume, "reader")
     const checks: Record<string, CheckResult> = {}
     await lookAgain(this.trial, reader.mount, async () => {
-      for (const [id, readBack] of this.readBacks) checks[id] = await readBack(reader).catch(judgeError)
+      for (const [id, readBack] of this.readBacks) {
+        const first = await readBack(reader).catch(judgeError)
+        // One error may be from a short outage, even if there is no time to look again.
+        checks[id] = first.verdict === "holds" ? first : await readBack(reader).catch(judgeError)
+      }
       await reader.control()
       return Object.values(checks).every(({ verdict }) => verdict !== "broken")
     })

@@ -1,8 +1,7 @@
 /** Both clients commit to one database, in each journal mode. */
 import { mapValues, range, sumBy } from "es-toolkit"
-import { Failure } from "../../../result/failure"
 import type { CheckResult } from "../../../result/trial-schemas/consistency"
-import { broken, type Check, holds, inTurn, NOT_AGAIN, type Peers, type ReadBack, unsupported } from "./check"
+import { broken, type Check, holds, inTurn, notRepeated, type Peers, type ReadBack, unsupported } from "./check"
 import type { Peer } from "./peer"
 
 /** SQLite's name for each mode. */
@@ -17,7 +16,7 @@ const CONCURRENT_LIMIT_MS = 10_000
 const BUSY_MS = 5000
 
 const IS_BUSY = /database is locked/
-const IS_IO_ERROR = /disk I\/O error/
+const IS_IO_ERROR = /disk I\/O error|unable to open database file/
 const IS_READ_ONLY = /readonly database/
 
 const nameOf = (mode: Mode): string => `sqlite/${mode}.db`
@@ -46,10 +45,10 @@ class SharedDatabase {
   async write(): Promise<void> {
     await this.writeOnce()
     const { problem } = this
-    if (!problem || !IS_IO_ERROR.test(problem.detail ?? "")) return
+    if (!problem || !IS_IO_ERROR.test(problem.detail)) return
     this.problem = undefined
     await this.writeOnce()
-    if (!this.problem) throw new Failure({ code: "EIO", message: `${problem.detail}.` }).with(NOT_AGAIN)
+    if (!this.problem) throw notRepeated({ code: "EIO", message: problem.detail })
     this.problem = problem
   }
 
@@ -121,16 +120,25 @@ export function judgeModes(found: Record<string, CheckResult>, locks: CheckResul
   return { ...whole, modes: mapValues(modes, ({ verdict }) => verdict) }
 }
 
+/** Returns SQLite's message if it fails. */
+async function createDatabase(peer: Peer, name: string, pragma: string): Promise<string | undefined> {
+  const statements = `PRAGMA journal_mode=${pragma};\nCREATE TABLE rows (id INTEGER PRIMARY KEY, body BLOB);`
+  const output = await peer.call("sql", { name, statements })
+  await peer.call("closeDatabase", { name })
+  return output === pragma ? undefined : messageOf(output.replace(`${pragma}\n`, ""))
+}
+
 export const sqlite: Check = {
   needsTwoWriters: true,
   async prepare(first) {
     const refused: Partial<Record<Mode, string>> = {}
     for (const [mode, pragma] of Object.entries(MODES) as [Mode, string][]) {
-      const name = nameOf(mode)
-      const statements = `PRAGMA journal_mode=${pragma};\nCREATE TABLE rows (id INTEGER PRIMARY KEY, body BLOB);`
-      const output = await first.call("sql", { name, statements })
-      await first.call("closeDatabase", { name })
-      if (output !== pragma) refused[mode] = messageOf(output.replace(`${pragma}\n`, ""))
+      const refusal = await createDatabase(first, nameOf(mode), pragma)
+      if (refusal === undefined) continue
+      if (IS_IO_ERROR.test(refusal) && (await createDatabase(first, `sqlite/again-${mode}.db`, pragma)) === undefined) {
+        throw notRepeated({ code: "EIO", message: `SQLite said: ${refusal}` })
+      }
+      refused[mode] = refusal
     }
     refusals.set(first, refused)
     return (Object.keys(MODES) as Mode[]).filter((mode) => !(mode in refused)).map(nameOf)

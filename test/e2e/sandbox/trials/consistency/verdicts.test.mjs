@@ -96,12 +96,22 @@ describe.skipIf(lacks("sqlite3"))("consistency", () => {
     ["append", { op: "write", match: "append/file", after: 3 }],
     ["inotify", { op: "create", match: "inotify/new-1" }],
     ["sqlite", { op: "write", match: "rollback.db-journal", after: 20 }],
+    ["sqlite", { op: "create", match: "rollback.db-journal", after: 3 }],
+    ["sqlite", { op: "write", match: "wal.db" }],
   ])("one EIO within %s gives that check no verdict", async ([check, rule]) => {
     const { dir } = await faultyStore({ rules: [{ ...rule, errno: "EIO", times: 1 }] })
     const { code, result } = await workplace().run(["consistency", "--store", `dir:${dir}`])
     const { checks, error } = result.stores[0].consistency
     expect([code, checks[check], error?.code]).toEqual([1, undefined, "EIO"])
     expect(error.message).toContain("did not come again")
+  })
+
+  test.skipIf(missing("faultfs"))("one EIO in the read-back is no verdict, even with --look-again=0", async () => {
+    // Each of the two writers opens the file once.
+    const { dir } = await faultyStore({
+      rules: [{ op: "open", match: "append/file", after: 2, times: 1, errno: "EIO" }],
+    })
+    expect((await consistencyOf(workplace(), dir, ["--look-again=0"])).all.append).toBe("holds")
   })
 
   /** The first mount is plain, and the later ones have `options`. */
