@@ -1,4 +1,5 @@
 import { resolve } from "node:path"
+import { parseScope } from "../options/settings"
 import { unlessAborted } from "../process/abort"
 import { UsageError } from "../result/failure"
 import type { Measurement } from "../result/measurement-schema"
@@ -22,6 +23,8 @@ export async function openSession(dir: string, options?: Options): Promise<Sessi
   const path = resolve(checkDirectory(dir))
   const defaults = { ...checkOptions(options) }
   const { signal, onProgress, onOutput, ...flags } = defaults
+  // This checks `depth`, which the settings below leave out.
+  parseScope("directory", { depth: flags.depth })
   const settings = {
     ...parseSettings("write", { ...flags, prepare: undefined, workspace: undefined, depth: undefined }),
     only: [],

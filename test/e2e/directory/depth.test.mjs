@@ -119,6 +119,7 @@ it("a session's depth is for its rand_read alone", async () => {
   const [read, write] = [await session.measure("rand_read"), await session.measure("write")]
   await session.close()
   expect([read.depth, write.status]).toEqual([4, "ok"])
+  await expect(openSession(scratch(), { depth: 0 })).rejects.toThrow("--depth")
 })
 
 it("different depths are neither pooled nor ranked", async () => {
