@@ -10,7 +10,7 @@ export const warnings = {
   }),
   notAMount: (dir: string): Warning => ({
     code: "not-a-mount",
-    message: `${dir} looks like a mount point but is on the root file system. If a store should be mounted there, mount it and run again.`,
+    message: `${dir} looks like a mount point, but nothing is mounted there. If a store should be mounted there, mount it and run again.`,
   }),
   memoryBacked: (type: string): Warning => ({
     code: "memory-backed",

@@ -7,7 +7,7 @@ import type { Warning } from "../../result/measurement-schema"
 import { redact } from "../../result/redact"
 import { warnings } from "../../result/warnings"
 import type { Files } from "./files"
-import { looksUnmounted } from "./mount-point"
+import { findUnmounted, looksUnmounted, readFstab } from "./mount-point"
 import { findMount, type Mount, readMounts } from "./mount-table"
 import { WORK_FOLDER } from "./names"
 
@@ -102,6 +102,9 @@ export function targetWarnings(target: Target, environment: Environment): Warnin
   }
   const weak = target.options.find((option) => WEAK_FSYNC.test(option))
   if (weak) found.push(warnings.fsyncIgnored(weak))
-  if (looksUnmounted(target.real_path, target.mount_point)) found.push(warnings.notAMount(target.real_path))
+  const { real_path, mount_point } = target
+  if (looksUnmounted(real_path, mount_point) || findUnmounted(readFstab(), real_path, mount_point)) {
+    found.push(warnings.notAMount(real_path))
+  }
   return found
 }

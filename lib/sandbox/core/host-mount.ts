@@ -1,5 +1,5 @@
 import { mountChanged, requireFileSystem } from "../../directory/target/mount-identity"
-import { looksUnmounted, unmountedEntry } from "../../directory/target/mount-point"
+import { findUnmounted, looksUnmounted, parseFstab } from "../../directory/target/mount-point"
 import {
   BIRTH_COMMAND,
   isSameMount,
@@ -7,7 +7,7 @@ import {
   NAMESPACE_COMMAND,
   recordMount,
 } from "../../directory/target/mount-record"
-import { parseMountInfo, parseMountListing } from "../../directory/target/mount-table"
+import { contains, parseMountInfo, parseMountListing } from "../../directory/target/mount-table"
 import { withTimeout } from "../../process/timeout"
 import { Failure } from "../../result/failure"
 import { quote, type Shell, sh, succeed } from "./shell"
@@ -17,7 +17,7 @@ const LIMIT_S = 60
 /** The mount under a path on a provider's host, which has a shell and no agent. */
 export class HostMount {
   private recorded: MountRecord | undefined
-  private fstab: string | undefined
+  private listed: string[] | undefined
 
   constructor(
     private readonly host: Shell,
@@ -26,9 +26,7 @@ export class HostMount {
 
   /** A path that does not exist yet is on the mount of its nearest existing parent. */
   async record(): Promise<MountRecord> {
-    const output = await this.run(sh`at=${this.path}; until [ -d "$at" ]; do at=$(dirname "$at"); done
-cd "$at" 2>/dev/null && at=$(pwd -P); printf '\nreal=%s\n' "$at"`)
-    this.recorded = await this.read(output.slice(output.lastIndexOf("\nreal=") + "\nreal=".length, -1))
+    this.recorded = await this.read(await this.resolve(this.path))
     return this.recorded
   }
 
@@ -43,13 +41,29 @@ cd "$at" 2>/dev/null && at=$(pwd -P); printf '\nreal=%s\n' "$at"`)
   async requireStore(expectFs?: string): Promise<void> {
     const { path, point, type } = await this.verify()
     if (expectFs) return requireFileSystem(this.path, expectFs, type)
-    if (point === null) return
-    this.fstab ??= await this.run("echo; cat /etc/fstab 2>/dev/null; true")
-    const listed = unmountedEntry(this.fstab, path, point)
-    if (!listed && !looksUnmounted(path, point)) return
-    const cause = listed ? `/etc/fstab has a mount at ${listed} that is missing` : `No store is mounted at ${this.path}`
-    const message = `${cause}. Mount it, or give --expect-fs ${type} to measure the disk beneath.`
+    this.listed ??= await this.readFstab()
+    const missing = findUnmounted(this.listed, path, point)
+    if (!missing && !looksUnmounted(path, point)) return
+    const cause = missing
+      ? `/etc/fstab has a mount at ${missing} that is missing`
+      : `No store is mounted at ${this.path}`
+    const message = `${cause}. Mount it, or name another folder to measure this ${type} disk.`
     throw new Failure({ code: "MOUNT_MISSING", path: this.path, message })
+  }
+
+  /** The real path of a folder, or of its nearest existing parent. */
+  private async resolve(folder: string): Promise<string> {
+    const output = await this.run(sh`at=${folder}; until [ -d "$at" ]; do at=$(dirname "$at"); done
+cd "$at" 2>/dev/null && at=$(pwd -P); printf '\nreal=%s\n' "$at"`)
+    return output.slice(output.lastIndexOf("\nreal=") + "\nreal=".length, -1)
+  }
+
+  /** Symlinks are resolved only on the way to our path, as another mount may hang. */
+  private async readFstab(): Promise<string[]> {
+    const points = parseFstab(await this.run("echo; cat /etc/fstab 2>/dev/null; true"))
+    return Promise.all(
+      points.map((point) => (point !== "/" && contains(point, this.path) ? this.resolve(point) : point)),
+    )
   }
 
   private async read(realPath: string): Promise<MountRecord> {

@@ -55,7 +55,9 @@ function fromBarePath(path: string, provider: Provider): Store {
   const store = fromPath({ spec: `dir:${path}` }, provider)
   const requireDirectory = async (): Promise<void> => {
     if ((await provider.host?.exec(sh`test -d ${path}`))?.code === 0) return
-    throw new UsageError(`${JSON.stringify(path)} is not a directory`)
+    throw new UsageError(
+      `${JSON.stringify(path)} is not a directory. If it is on a store, check that the store is mounted`,
+    )
   }
   const check = async (): Promise<string> => {
     const scope = (await store.check?.()) as string

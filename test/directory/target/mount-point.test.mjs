@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { looksUnmounted, unmountedEntry } from "../../../lib/directory/target/mount-point.ts"
+import { findUnmounted, looksUnmounted, parseFstab } from "../../../lib/directory/target/mount-point.ts"
 
 it.each([
   ["/mnt/efs/app", "/", true],
@@ -31,5 +31,5 @@ it.each([
   ["/old", "/", undefined],
   ["/tmp/app", "/", undefined],
 ])("fstab's missing mount for %s on the mount at %s is %s", (path, point, expected) => {
-  expect(unmountedEntry(FSTAB, path, point)).toBe(expected)
+  expect(findUnmounted(parseFstab(FSTAB), path, point)).toBe(expected)
 })

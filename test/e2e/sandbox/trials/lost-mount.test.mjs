@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process"
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test } from "vitest"
-import { bin } from "../../../support/cli.mjs"
+import { bin, codes } from "../../../support/cli.mjs"
 import { statuses } from "../../../support/measurements.mjs"
 import { missing } from "../../../support/mounts/index.mjs"
 import { bindStore, QUICK, workplace } from "../../../support/trial.mjs"
@@ -56,15 +56,16 @@ describe.skipIf(missing("tmpfs")).each(Object.entries(COMMANDS))("%s", (_, args)
 })
 
 describe.skipIf(missing("tmpfs"))("a folder that /etc/fstab has a mount for, with nothing mounted", () => {
-  function withFstab(toArguments) {
+  function withFstab(toArguments, name = "data") {
     const place = workplace()
-    const [dir, fstab] = ["data", "fstab"].map((name) => join(place.home, name))
+    const [dir, fstab] = [name, "fstab"].map((one) => join(place.home, one))
+    symlinkSync(".", join(place.home, "link"))
     mkdirSync(dir)
     writeFileSync(fstab, `server:/export ${dir} nfs4 nofail 0 0\n`)
     const inOwnNamespace = ["--mount", "sh", "-c", 'mount --bind "$0" /etc/fstab && exec "$@"', fstab]
     const argv = [...inOwnNamespace, process.execPath, bin, ...toArguments(dir, place), "--json"]
     const { status, stdout } = spawnSync("unshare", argv, { env: { ...process.env, ...place.env }, encoding: "utf8" })
-    expect(readdirSync(dir)).toEqual([])
+    if (status !== 0) expect(readdirSync(dir)).toEqual([])
     return { status, result: JSON.parse(stdout) }
   }
 
@@ -78,8 +79,13 @@ describe.skipIf(missing("tmpfs"))("a folder that /etc/fstab has a mount for, wit
     const run = (dir) => ["run", "--store", `dir:${dir}`, "--only=create", "--creates=1"]
     const { status, result } = withFstab(run)
     expect([status, result.error.code]).toEqual([1, "MOUNT_MISSING"])
-    const [expectFs] = /--expect-fs [^.\s]+/.exec(result.error.message)
-    expect(withFstab((dir) => [...run(dir), ...expectFs.split(" ")]).status).toBe(0)
+    expect(withFstab(run, "link/data").result.error.code).toBe("MOUNT_MISSING")
+    const [, type] = /this (\S+) disk/.exec(result.error.message)
+    expect(withFstab((dir) => [...run(dir), "--expect-fs", type]).status).toBe(0)
+  })
+
+  test("is labelled in a directory's result", () => {
+    expect(codes(withFstab((dir) => [dir, "--only=create", "--creates=1"]).result)).toContain("not-a-mount")
   })
 })
 
