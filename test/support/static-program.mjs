@@ -6,7 +6,7 @@ import { run } from "./process.mjs"
 /** A static program, which no preloaded library could see into. `body` is that of its `main`. */
 export async function staticProgram(body, before = "") {
   const folder = scratch()
-  const headers = "errno fcntl pthread stdio stdlib sys/file sys/mman sys/prctl sys/stat sys/syscall unistd"
+  const headers = "errno fcntl pthread stdio stdlib sys/file sys/mman sys/prctl sys/stat sys/syscall sys/wait unistd"
   const includes = headers.split(" ").map((name) => `#include <${name}.h>\n`)
   const source = `#define _GNU_SOURCE\n${includes.join("")}${before}\nint main(int argc, char **argv) { ${body}; return 0; }\n`
   writeFileSync(join(folder, "calls.c"), source)

@@ -121,7 +121,8 @@ describe.skipIf(skip)("on a store", () => {
   test("a splice that waits for a pipe is not blamed on the store", async () => {
     const program = await staticProgram(`int ends[2]; pipe(ends);
       if (fork() == 0) { sleep(1); write(ends[1], "x", 1); return 0; }
-      return splice(ends[0], 0, creat("file", 0666), 0, 1, 0) != 1`)
+      if (splice(ends[0], 0, creat("file", 0666), 0, 1, 0) != 1) return 1;
+      wait(0)`)
     const { explanation } = await explained((await storeWith([])).dir, [program])
     expect(explanation).toMatchObject({ verdict: "unknown", unseen: [{ code: "pipe-copy" }], remedies: [] })
   })
