@@ -64,7 +64,10 @@ describe("the answer of choose", () => {
     ],
     [{ ...open, ...late }, [`${lead}.`, /c was not ready.* A larger --budget alone would not help\.$/]],
     [{ ...open, ...late, stopped: "interrupted" }, [`${lead}.`, /interrupted after 7 rounds\..*c was not ready/]],
-    [{ ...open, leader: null, rounds: 0 }, ["No store finished a tested turn.", /^Undecided: the budget ended before/]],
+    [
+      { ...open, leader: null, rounds: 0 },
+      ["No store that can still win has finished a tested turn.", /^Undecided: the budget ended before/],
+    ],
     [{ verdict: "none", winner: null, leader: null }, ["None of these stores can be used."]],
   ])("%j", (decision, lines) => {
     const expected = lines.map((line) => (typeof line === "string" ? line : expect.stringMatching(line)))

@@ -28,10 +28,9 @@ function leadText(row: Row, rivals: Rival[]): string {
   return [achievement(row, 0), rivals.flatMap(gapText).join("; ")].filter(Boolean).join(", ")
 }
 
-function verdictLine({ verdict, leader, rivals, margin_pct, rounds }: Decision, row: Row | undefined): string {
+function verdictLine({ verdict, leader, rivals, margin_pct }: Decision, row: Row | undefined): string {
   if (verdict === "none") return "None of these stores can be used."
-  if (leader === null || !row)
-    return rounds > 0 ? "No store that can still win has finished a tested turn." : "No store finished a tested turn."
+  if (leader === null || !row) return "No store that can still win has finished a tested turn."
   const [beaten, tied] = ["beaten", "tied"].map((one) => rivals.filter(({ state }) => state === one)) as [
     Rival[],
     Rival[],

@@ -75,7 +75,7 @@ export function explanationBlocks(explained: Explained): Block[] {
   if (!explanation) return [cause]
   const hasTime = sumBy(explanation.by_call, ({ seconds }) => seconds) > 0
   const tables = breakdowns(explanation).map(([title, entries]) =>
-    section(`By ${title}`, table(undefined, rowsOf(entries))),
+    section(`By ${title}`, table([title, "time", "count", "mean"], rowsOf(entries))),
   )
   return [
     ...(wasTried ? triedBlocks(explanation, explained.isInterrupted) : []),

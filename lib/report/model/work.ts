@@ -25,6 +25,7 @@ export interface Context {
 /** The work of a run with no flags. */
 export const DEFAULT_WORK = {
   jobs: "1 job",
+  depth: "1 in flight",
   io: "buffered",
   cache: "cache not kept",
   npm: "standard npm ci",
@@ -112,7 +113,7 @@ export function workOf(metric: RowMetric, measurement: Measurement, context: Con
   const [block, duration] = [ok?.block_bytes ?? settings.block_bytes, ok?.duration_s ?? settings.duration_s]
   if (aspects.has("block") && block) work.block = `blocks of ${sizeText(block)}`
   const depth = ok?.depth ?? settings.depth ?? 1
-  if (aspects.has("depth") && depth > 1) work.depth = `up to ${depth} in flight`
+  if (aspects.has("depth")) work.depth = depth === 1 ? DEFAULT_WORK.depth : `up to ${depth} in flight`
   if (aspects.has("duration")) work.duration = `${duration ?? metric.duration} s`
   if (aspects.has("exec")) {
     Object.assign(work, commandWork("exec", settings, context))

@@ -127,7 +127,10 @@ it("different depths are neither pooled nor ranked", async () => {
   const content = [(await cli([dir, ...READS])).result, (await cli([dir, ...READS, "--depth=2"])).result]
   expect(content[0].measurements.rand_read.depth).toBe(1)
   const { columns, rows } = compare([{ name: "a", content }])
-  expect([columns.length, JSON.stringify(rows)]).toEqual([2, expect.stringContaining("2 in flight")])
+  expect([columns.length, JSON.stringify(rows)]).toEqual([
+    2,
+    expect.stringContaining("up to 2 in flight against 1 in flight"),
+  ])
 })
 
 it.for([
